@@ -1,0 +1,24 @@
+"""Timing several jobs in turn, so that all meet the same host."""
+
+import argparse
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+
+def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
+    """Each job's shortest time, after a first round that warms up and is not counted."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds + 1):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            times[name].append(time.perf_counter() - start)
+    return {name: min(each[1:]) for name, each in times.items()}
+
+
+def data_folder(description: str | None) -> Path:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder with MNIST's IDX files in mnist/")
+    folder: Path = parser.parse_args().data
+    return folder

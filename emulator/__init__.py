@@ -1,0 +1,18 @@
+"""Rosenblatt's perceptron as a physical machine, emulated to the bit and the cycle."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from emulator.errors import InputError
+
+if TYPE_CHECKING:
+    from emulator.api import Answers, Interrupted, Lesson, Machine, build, load
+
+__all__ = ["Answers", "InputError", "Interrupted", "Lesson", "Machine", "build", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `neurocomputer --help` does not wait for Numba.
+    if name in __all__:
+        return getattr(importlib.import_module("emulator.api"), name)
+    raise AttributeError(f"module 'emulator' has no attribute {name!r}")

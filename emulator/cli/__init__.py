@@ -1,0 +1,41 @@
+"""The `neurocomputer` command. Commands import what they need when run, so that help is quick."""
+
+import sys
+
+import typer
+
+from emulator.cli import inspecting, starting, training
+from emulator.errors import InputError, printable
+
+app = typer.Typer(
+    help="Rosenblatt's perceptron as a physical machine, emulated to the bit and the cycle.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    starting.demo,
+    starting.programs,
+    starting.new,
+    training.train,
+    training.predict,
+    inspecting.inspect,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
+    try:
+        app(prog_name="neurocomputer")
+    except InputError as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _refuse("out of memory: use a smaller machine or less data")
+
+
+def _refuse(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,27 @@
+"""Limits on size, set above real use, so that absurd input is refused before it costs time."""
+
+import psutil
+
+from emulator.errors import InputError
+
+MAX_CLASSES = 10_000
+MAX_COLUMNS = 100_000
+MAX_WORDS = 256  # distinct values of a text column
+MAX_LINES = 2**24  # retina lines
+MAX_ARRAY_BYTES = 4 * 2**30  # of one array in a data file, decompressed
+MAX_LINE_CHARACTERS = 2**24  # in one line of a text file
+MAX_PROGRAM_BYTES = 2**24
+_ALWAYS_FITS = 2**26
+
+
+def require_memory(size: int, what: str) -> None:
+    if size > _ALWAYS_FITS and size > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"{what} would need {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is "
+            "free"
+        )
+
+
+def require_at_most(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"{what}: {count:,} is past the limit of {limit:,}")

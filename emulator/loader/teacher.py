@@ -1,0 +1,95 @@
+"""The teacher: shows a course's examples, pass after pass, until there is a reason to stop."""
+
+from collections.abc import Callable
+
+import numpy as np
+import simpy
+
+from emulator.engines.base import Engine, Process
+from emulator.engines.tally import CONVERGED, CORRECTIONS
+from emulator.loader.course import Course
+from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.results import Progress, Stop
+from hardware_models.noise import stream_key
+
+OnProgress = Callable[[Progress], None]
+
+
+class Teacher:
+    def __init__(
+        self, engine: Engine, course: Course, epochs: int, on_progress: OnProgress | None
+    ) -> None:
+        self.engine, self.course, self.on_progress = engine, course, on_progress
+        self.hardware = engine.hardware
+        self.keys = keys = self.hardware.program.training
+        self.order_key = stream_key(self.hardware.program.seed, "order") if keys.shuffle else None
+        course.prepare(epochs)
+        self.first_pass, self.last_pass = course.passes, course.passes + epochs
+        self.most_frames = max(0, epochs * len(course.lines) - course.position)
+        self.first_frame = self.hardware.frame
+        self.first_correction = int(course.tally.counts[CORRECTIONS])
+
+    @property
+    def frames(self) -> int:
+        return self.hardware.frame - self.first_frame
+
+    @property
+    def corrections(self) -> int:
+        return int(self.course.tally.counts[CORRECTIONS]) - self.first_correction
+
+    @property
+    def epochs(self) -> int:
+        return self.course.passes_begun - self.first_pass
+
+    def run(self) -> Stop:
+        env = simpy.Environment(self.hardware.cycle)
+        quantum = self.engine.quantum  # may work far ahead, which Ctrl-C can safely cut short
+        with deferred_interrupt() as pressed:
+            stop: Stop = env.run(env.process(self._teach(env, quantum, pressed.is_set)))  # type: ignore[assignment]
+        return stop
+
+    def _teach(
+        self, env: simpy.Environment, quantum: int, interrupted: Callable[[], bool]
+    ) -> Process:
+        course, hardware = self.course, self.hardware
+        if not self.keys.shuffle and course.position == 0:
+            course.revisits(hardware.decision.registers)
+        while course.passes < self.last_pass:
+            order = course.order(self.order_key, course.passes, self._passes_at_once(quantum))
+            for start in range(course.position, len(order), quantum):
+                if interrupted():
+                    return "interrupted"
+                examples = order[start : start + quantum]
+                shown = yield from self.engine.teach(env, examples, course.labels, course.tally)
+                hardware.cycle, hardware.frame = int(env.now), hardware.frame + shown
+                hardware.passes = course.first_pass + course.passes_begun
+                if self.on_progress:
+                    self.on_progress(
+                        Progress(self.frames, self.most_frames, self.epochs, self.corrections)
+                    )
+                if course.tally.counts[CONVERGED]:
+                    break
+            if stop := self._end_pass():
+                return "interrupted" if interrupted() else stop
+        return "interrupted" if interrupted() else "epoch-limit"
+
+    def _passes_at_once(self, quantum: int) -> int:
+        """Short passes share a quantum, unless something must look at each one's end."""
+        if self.keys.pocket or not self.keys.shuffle:
+            return 1
+        course = self.course
+        likely_needed = max(8, course.passes)  # shuffles made past convergence are wasted
+        return max(
+            1, min(quantum // len(course.lines), self.last_pass - course.passes, likely_needed)
+        )
+
+    def _end_pass(self) -> Stop | None:
+        course, layer = self.course, self.hardware.decision
+        if self.keys.pocket:
+            score = int(np.count_nonzero(self.engine.answer(live=True).answers == course.labels))
+            if score > course.best_score:
+                course.best_score = score
+                layer.fill_pocket()
+        if course.tally.counts[CONVERGED]:
+            return "converged"
+        return "cycling" if not self.keys.shuffle and course.revisits(layer.registers) else None

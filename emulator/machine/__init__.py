@@ -1,0 +1,1 @@
+"""The parts wired into a machine: a retina, a list of layers, and their schedule."""

@@ -1,0 +1,92 @@
+"""The association layer: A-units behind a fixed plugboard."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from emulator.errors import InputError
+from emulator.limits import require_memory
+from emulator.machine.schedule import Stage
+from emulator.program.schema import Association
+from hardware_models.kernels import FixedPart
+from hardware_models.noise import stream_key
+from hardware_models.plugboard import ASSOCIATE_CYCLES, Plugboard
+from hardware_models.signals import Signals
+from hardware_models.vectors import Array
+
+
+@dataclass(frozen=True)
+class AssociationLayer:
+    plugboard: Plugboard
+    name = "association"
+    stage = Stage("associate", "forward", ASSOCIATE_CYCLES, ASSOCIATE_CYCLES)
+
+    @classmethod
+    def wired(cls, keys: Association, seed: int, lines: int, wires: Array | None) -> Self:
+        """Wired as `wires` says or, without them, at random."""
+        fan_in = keys.excitatory + keys.inhibitory
+        if wires is not None:
+            _check_wires(keys, lines, wires)
+            return cls(
+                Plugboard(np.array(wires, np.int32, order="C"), keys.excitatory, keys.threshold)
+            )
+        if fan_in > lines:
+            raise InputError(
+                f"association.excitatory + association.inhibitory must be at most the retina's "
+                f"{lines} lines, got {fan_in}"
+            )
+        require_memory(4 * keys.units * fan_in, "the plugboard")
+        key = stream_key(seed, "wiring")
+        return cls(
+            Plugboard.at_random(
+                key, keys.units, lines, keys.excitatory, keys.inhibitory, keys.threshold
+            )
+        )
+
+    @property
+    def units(self) -> int:
+        return len(self.plugboard.wires)
+
+    @property
+    def excitatory(self) -> Array:
+        """Retina line numbers: (units, excitatory)."""
+        return self.plugboard.wires[:, : self.plugboard.excitatory].copy()
+
+    @property
+    def inhibitory(self) -> Array:
+        return self.plugboard.wires[:, self.plugboard.excitatory :].copy()
+
+    @property
+    def work(self) -> int:
+        return self.plugboard.wires.size
+
+    def arrays(self) -> dict[str, Array]:
+        return {"wires": self.plugboard.wires}
+
+    def signals_for(self, inputs: Signals) -> Signals:
+        if inputs.peak * self.plugboard.wires.shape[1] >= 2**63 - 1:
+            raise InputError(
+                f"inputs as large as {inputs.peak:,} could take an A-unit's sum past 64 bits"
+            )
+        return Signals.on_off(len(inputs), self.units)
+
+    def connect(self, inputs: Signals, outputs: Signals) -> FixedPart:
+        return self.plugboard.connect(inputs, outputs)
+
+
+def _check_wires(keys: Association, lines: int, wires: Array) -> None:
+    units = keys.units if keys.gives("units") or keys.wiring is None else len(wires)
+    if wires.shape != (units, keys.excitatory + keys.inhibitory):
+        raise InputError(
+            f"association.wiring must have {units} rows of {keys.excitatory} excitatory and "
+            f"{keys.inhibitory} inhibitory line numbers, got "
+            f"{' rows of '.join(map(str, wires.shape))}"
+        )
+    wrong = np.argwhere(~((wires >= 0) & (wires < lines) & (np.floor(wires) == wires)))
+    if len(wrong):
+        raise InputError(
+            f"association.wiring, unit {wrong[0, 0]}: expected a line number from 0 to "
+            f"{lines - 1}, "
+            f"got {wires[tuple(wrong[0])]:g}"
+        )

@@ -1,0 +1,38 @@
+"""Stages: what a frame passes through, in order, and the parts at work in each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hardware_models.kernels import Part
+from hardware_models.vectors import Array
+
+Phase = Literal["forward", "update"]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    phase: Phase
+    latency: int  # cycles from a frame's start here to its result
+    interval: int  # cycles from one start to the earliest next
+    banks: tuple[str, ...] = ()  # the state arrays that it reads or, in an update, writes
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """A machine's parts, connected to some frames. Threads need a circuit each."""
+
+    stages: list[tuple[Stage, tuple[Part, ...]]]
+    sums: Array  # the last layer's, for the frame in hand
+
+    def parts(self, phase: Phase) -> tuple[Part, ...]:
+        return tuple(part for stage, parts in self.stages if stage.phase == phase for part in parts)
+
+
+@dataclass(frozen=True)
+class Ports:
+    """Where a circuit finds its teacher and leaves its results; a row for each frame."""
+
+    answers: Array
+    counters: Array
+    labels: Array | None = None  # without them the machine only answers

@@ -1,0 +1,1 @@
+"""Programs: descriptions of a machine and a lesson."""

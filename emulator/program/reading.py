@@ -1,0 +1,178 @@
+"""Finding a program, applying overrides, and saying in one line what is wrong with it."""
+
+import difflib
+import os
+import tomllib
+import typing
+from collections.abc import Callable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from emulator.errors import InputError, listed, quoted
+from emulator.files import PathLike
+from emulator.limits import MAX_PROGRAM_BYTES, require_at_most
+from emulator.program.fields import Section
+from emulator.program.schema import DATA_KEYS, PATH_KEYS, Program
+
+Tree = dict[str, Any]
+_WANTED = {
+    "int_type": "must be a whole number",
+    "float_type": "must be a number",
+    "bool_type": "must be true or false",
+    "string_type": "must be text",
+    "list_type": "must be a list",
+    "model_type": "must be a table of keys",
+}
+
+
+def bundled_programs() -> dict[str, Path]:
+    folder = Path(str(resources.files("programs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)}
+
+
+def read_program(
+    given: PathLike | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> tuple[str, Program]:
+    """The name and contents of a program given as a path, a bundled name or a dict."""
+    if isinstance(given, Mapping):
+        return "program", checked("program", with_paths(_plain(given), _absolute), overrides)
+    path = Path(given)
+    if not path.is_file():
+        bundled = bundled_programs()
+        if str(given) not in bundled:
+            raise InputError(
+                f"{given}: no such file, nor one of the programs {listed(bundled, 99)}"
+            )
+        path = bundled[str(given)]
+    require_at_most(path.stat().st_size, MAX_PROGRAM_BYTES, f"{path.name}: bytes in a program")
+    try:
+        tree = tomllib.loads(path.read_text("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name}: not a program in TOML and UTF-8: {error}") from None
+    return path.name, checked(path.name, anchored(tree, path.parent), overrides)
+
+
+def checked(name: str, tree: Tree, overrides: Mapping[str, Any] | None = None) -> Program:
+    """Validate `tree`, after setting the dotted keys of `overrides` in it; None removes a key."""
+    changes: Tree = _plain(overrides or {})
+    for key, value in changes.items():
+        if key in DATA_KEYS and value is not None:  # new data takes the place of the program's own
+            for replaced in {*DATA_KEYS, "training.test"} - changes.keys():
+                _set(name, tree, replaced, None)
+        _set(
+            name,
+            tree,
+            key,
+            _absolute(value) if key in PATH_KEYS and isinstance(value, str) else value,
+        )
+    try:
+        return Program.model_validate(tree)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{name}: {_explain(error.errors()[0])}") from None
+
+
+def as_tree(program: Program) -> Tree:
+    """The keys that the program sets, shaped like its TOML."""
+    return program.model_dump(exclude_unset=True)
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """Split "key=value". The value is TOML where it parses as TOML, and text where it doesn't."""
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not equals or not key:
+        raise InputError(
+            f"--set takes key=value, such as training.epochs=10, got {quoted(setting)}"
+        )
+    if key in PATH_KEYS:
+        return key, text.strip("\"'")
+    if text.startswith("[") and text.endswith("]") and _as_toml(text) == text:
+        return key, [_as_toml(item.strip()) for item in text[1:-1].split(",")]
+    return key, _as_toml(text)
+
+
+def _as_toml(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+def anchored(tree: Tree, folder: Path) -> Tree:
+    """`tree` with its paths taken from `folder`."""
+    return with_paths(tree, lambda path: _absolute(folder / Path(path).expanduser()))
+
+
+def with_paths(tree: Tree, change: Callable[[str], str]) -> Tree:
+    for section, key in (dotted.split(".") for dotted in PATH_KEYS):
+        if isinstance(tree.get(section), dict) and isinstance(tree[section].get(key), str):
+            tree[section][key] = change(tree[section][key])
+    return tree
+
+
+def _absolute(path: PathLike) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
+def _plain(value: Any) -> Any:
+    """A copy in TOML's types, of what may hold tuples, paths and NumPy values."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _set(name: str, tree: Tree, dotted: str, value: Any) -> None:
+    *sections, key = dotted.split(".")
+    for section in sections:
+        if tree.get(section) is None:
+            if value is None:
+                return
+            tree[section] = {}
+        tree = tree[section]
+        if not isinstance(tree, dict):
+            raise InputError(f"{name}: cannot set {dotted}, as {section} is not a table of keys")
+    if value is None:
+        tree.pop(key, None)
+    else:
+        tree[key] = value
+
+
+def sections_of(model: type[Section]) -> dict[str, type[Section]]:
+    return {
+        name: kind
+        for name, field in model.model_fields.items()
+        for kind in (field.annotation, *typing.get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, Section)
+    }
+
+
+def _known_keys() -> list[str]:
+    nested = sections_of(Program).items()
+    return [
+        *Program.model_fields,
+        *(f"{name}.{key}" for name, kind in nested for key in kind.model_fields),
+    ]
+
+
+def _explain(error: Any) -> str:
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])[1:]
+    if error["type"] == "extra_forbidden":
+        known = _known_keys()
+        elsewhere = [each for each in known if each.endswith(f".{error['loc'][-1]}")]
+        near = elsewhere or difflib.get_close_matches(key.lower(), known, 1, 0.7)
+        return f"unknown key {key}" + (f"; did you mean {' or '.join(near)}?" if near else "")
+    rule = error["msg"].removeprefix("Value error, ").replace("'", '"')
+    if error["type"] == "value_error" and not rule.startswith("must"):
+        return str(error["ctx"]["error"])  # a rule across keys, which names them itself
+    if error["type"] == "value_error":
+        rule = str(error["ctx"]["error"])
+    rule = _WANTED.get(
+        error["type"], "must" + rule.partition("should")[2] if "should" in rule else rule
+    )
+    return f"{key} {rule.partition(' after validation')[0]}, got {quoted(error['input'])}"

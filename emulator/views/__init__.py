@@ -1,0 +1,1 @@
+"""Ways of showing machines and runs: text, tables and pictures."""

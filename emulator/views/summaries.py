@@ -1,0 +1,81 @@
+"""Lessons and answers, as text for people and as objects for `--json`."""
+
+import dataclasses
+from typing import Any
+
+from emulator.api import Lesson, Machine
+from emulator.errors import counted
+from emulator.loader.results import Score
+from emulator.program.quantities import hertz, with_prefix
+
+_MEANINGS = {
+    "converged": "every example is answered rightly, with no correction",
+    "cycling": "the weights have come back to an earlier state, so more passes would repeat "
+    "forever. This rule on these registers cannot separate the classes; A-units can help",
+    "epoch-limit": "the last pass still had corrections",
+    "interrupted": "by Ctrl-C, between two frames",
+}
+
+
+def describe(machine: Machine) -> str:
+    hardware = machine.hardware
+    shape, layer = hardware.intake.layout.shape, hardware.decision
+    retina = (
+        f"{'×'.join(map(str, shape))} retina"
+        if len(shape) > 1
+        else counted(hardware.intake.retina.cells, "cell")
+    )
+    middle = [counted(hardware.association.units, "A-unit")] if hardware.association else []
+    registers = (
+        f"{counted(layer.units, 'R-unit')} of {layer.inputs:,} {layer.word.bits}-bit registers"
+    )
+    return " → ".join([retina, *middle, registers]) + f", {counted(layer.keys.lanes, 'lane')}"
+
+
+def accuracy_text(score: Score) -> str:
+    return f"{score.accuracy:.2%} of {counted(score.frames, 'frame')}"
+
+
+def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
+    clock = with_prefix(hertz(machine.program.clock.frequency), "Hz")
+    scores = {
+        name: score for name, score in (("training", lesson.train), ("test", lesson.test)) if score
+    }
+    meaning = _MEANINGS[lesson.stop]
+    if lesson.stop == "epoch-limit" and lesson.curve:
+        meaning = f"the last pass still had {counted(lesson.curve[-1], 'correction')}"
+    rows = {
+        "machine": describe(machine),
+        "stopped": f"{lesson.stop}: {meaning}"
+        if lesson.frames or lesson.stop != "epoch-limit"
+        else "no passes were asked for",
+        "lesson": ", ".join(
+            [
+                counted(lesson.epochs, "pass", "passes"),
+                counted(lesson.frames, "frame"),
+                counted(lesson.corrections, "correction"),
+            ]
+        ),
+        **{f"{name} accuracy": accuracy_text(score) for name, score in scores.items()},
+        "cycles": f"{lesson.cycles:,}",
+        "emulated time": f"{with_prefix(lesson.seconds, 's')} at {clock}",
+        "overflows": f"{lesson.weight_overflows:,} in weights, {lesson.accumulator_overflows:,} in accumulators",
+    }
+    if len(lesson.classes) > 2:
+        rows["ties"] = f"{lesson.ties:,}"
+    if outside := [
+        f"{score.outside_range:,} in the {name} frames"
+        for name, score in scores.items()
+        if score.outside_range
+    ]:
+        rows["inputs out of range"] = ", ".join(outside)
+    return rows
+
+
+def lesson_object(lesson: Lesson) -> dict[str, Any]:
+    scores = {
+        "train_accuracy": lesson.train_accuracy,
+        "test_accuracy": lesson.test_accuracy,
+        "confusion": lesson.confusion,
+    }
+    return dataclasses.asdict(lesson) | scores

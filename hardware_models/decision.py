@@ -1,0 +1,37 @@
+"""Decision element and comparator: turn the R-units' sums into an answer.
+
+Ports    a sum for each R-unit in; d = sum - threshold for each, and a class number, out
+Timing   1 cycle
+Rule     one unit answers class 0 when d > 0, else class 1; of several, the largest d wins
+Limits   a tie for the largest goes to the lowest index, and is counted
+"""
+
+from typing import NamedTuple
+
+from hardware_models.counters import TIES
+from hardware_models.vectors import Array
+
+DECIDE_CYCLES = 1
+
+
+class Comparator(NamedTuple):
+    """Leaves d in `sums`, and the class in the frame's place in `answers`."""
+
+    sums: Array
+    thresholds: Array
+    answers: Array
+    counters: Array
+
+    def step(self, frame: int, cycle: int) -> int:
+        d = self.sums
+        largest = d[0] - self.thresholds[0]
+        for unit in range(len(d)):
+            d[unit] -= self.thresholds[unit]
+            largest = max(largest, d[unit])
+        winner = winners = 0
+        for unit in range(len(d) - 1, -1, -1):
+            winner = unit if d[unit] == largest else winner
+            winners += d[unit] == largest
+        self.counters[TIES] += winners > 1
+        self.answers[frame] = winner if len(d) > 1 else int(largest <= 0)
+        return DECIDE_CYCLES

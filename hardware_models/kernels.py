@@ -1,0 +1,122 @@
+"""How the parts' arithmetic is compiled, cached and called.
+
+A clocked part is a `NamedTuple` of its parameters and state arrays, with a `step` method. The
+method is compiled into whichever loop calls `step(part, ...)`, so both engines run the same code,
+and a run compiles only the parts that it uses.
+"""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.extending import overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they need no reference counts, which cost more than a small frame.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+@functools.cache
+def _digest_of_sources(folder: Path) -> bytes:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).digest()
+
+
+class _SourceKeyedCache(caching.FunctionCache):
+    """Numba's cache, with files named by the signature and by every source a kernel may call.
+
+    Numba alone would miss an edit to a callee in another file, and lets two processes that compile
+    different signatures claim one file.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        folders = (Path(__file__).parent, Path(inspect.getfile(function)).parent)
+        self._sources = b"".join(map(_digest_of_sources, folders))
+
+    def _select(self, signature: Any) -> None:
+        key = hashlib.sha256(self._sources + str(signature).encode()).hexdigest()[:20]
+        name = f"{self._impl.filename_base}-{key}"
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, key)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._select(sig)
+        return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        self._select(sig)
+        with contextlib.suppress(OSError):  # a full disk costs only a later recompilation
+            super().save_overload(sig, data)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It may call the parts and its own folder's code."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
+        dispatcher._cache = _SourceKeyedCache(function)
+    return cast(Function, dispatcher)
+
+
+def by_type(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Give a function the compiled body that `choose` picks from its arguments' Numba types."""
+
+    def register(function: Function) -> Function:
+        overload(function, jit_options=INLINED, strict=False)(choose)
+        return function
+
+    return register
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call a function; it stays plain Python for other callers."""
+    return by_type(lambda *_: function)(function)
+
+
+def by_part(function: Function) -> Function:
+    """Let kernels call the method of this name on the part that is the first argument."""
+    return by_type(lambda part, *_: getattr(part.instance_class, function.__name__))(function)
+
+
+class Part(Protocol):
+    def step(self, frame: int, cycle: int) -> int:
+        """Work on row `frame` of the input, starting at `cycle`; return the cycles taken."""
+        ...
+
+
+@by_part
+def step(part: Part, frame: int, cycle: int) -> int:
+    return part.step(frame, cycle)
+
+
+class FixedPart(Part, Protocol):
+    def step_block(self, start: int, stop: int) -> None:
+        """Work on many rows at once, which a part with no state may do ahead of the clock."""
+        ...
+
+
+@by_part
+def step_block(part: FixedPart, start: int, stop: int) -> None:
+    part.step_block(start, stop)
+
+
+def _step_none(parts: tuple[Part, ...], frame: int, cycle: int) -> int:
+    return 0
+
+
+def _step_first_then_rest(parts: tuple[Part, ...], frame: int, cycle: int) -> int:
+    spent = step(parts[0], frame, cycle)
+    return spent + step_each(parts[1:], frame, cycle + spent)
+
+
+@by_type(lambda parts, *_: _step_first_then_rest if len(parts) else _step_none)
+def step_each(parts: tuple[Part, ...], frame: int, cycle: int) -> int:
+    """Step the parts one after another; return the cycles taken in all."""
+    return (_step_first_then_rest if parts else _step_none)(parts, frame, cycle)

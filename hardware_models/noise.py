@@ -1,0 +1,71 @@
+"""Noise and order as pure functions of (seed, stream, element, counter).
+
+Nothing here keeps state or uses NumPy's generators, so results depend on neither the order of
+calls nor a library's version. The mixer is SplitMix64's (Steele, Lea and Flood, 2014).
+"""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from hardware_models.kernels import inlined, kernel
+from hardware_models.vectors import Array
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def stream_key(seed: int, stream: str) -> np.uint64:
+    """The key of one user of the seed, such as the wiring or the order of examples."""
+    return np.uint64(int.from_bytes(hashlib.sha256(f"{seed}/{stream}".encode()).digest()[:8]))
+
+
+@inlined
+def _mix(key: Any, index: int) -> Any:
+    bits = key + np.uint64(index + 1) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def uniform_at(key: Any, element: int, counter: int) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(_mix(_mix(key, element), counter) >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def below(limit: int, key: Any, element: int, counter: int) -> int:
+    """An integer in [0, limit)."""
+    return int(uniform_at(key, element, counter) * limit)
+
+
+@kernel
+def _fill_uniform(key: Any, first: int, out: Array) -> None:
+    for element in range(out.shape[0]):
+        for counter in range(out.shape[1]):
+            out[element, counter] = uniform_at(key, first + element, counter)
+
+
+def uniform(key: np.uint64, elements: int, counters: int, first: int = 0) -> Array:
+    """Numbers in [0, 1), a row for each element from `first` on."""
+    out = np.empty((elements, counters))
+    _fill_uniform(key, first, out)
+    return out
+
+
+@kernel
+def _fill_permutations(key: Any, first: int, out: Array) -> None:
+    for element in range(out.shape[0]):
+        row = out[element]
+        for place in range(len(row)):  # Fisher and Yates's shuffle, inside out
+            other = below(place + 1, key, first + element, place)
+            row[place] = row[other]
+            row[other] = place
+
+
+def permutations(key: np.uint64, elements: int, length: int, first: int = 0) -> Array:
+    """A shuffle of range(length) for each element from `first` on."""
+    out = np.empty((elements, length), np.int64)
+    _fill_permutations(key, first, out)
+    return out

@@ -1,0 +1,142 @@
+"""Plugboard and A-units: fixed wires from the retina into threshold elements.
+
+Ports    retina lines in; an on/off line for each A-unit out
+Timing   1 cycle, all units side by side
+Rule     a unit fires when its excitatory sum - its inhibitory sum >= threshold
+Omitted  wire delay, the limit on how many units a cell can drive
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hardware_models import noise
+from hardware_models.kernels import by_type, inlined, kernel, step_block
+from hardware_models.signals import Signals, is_packed
+from hardware_models.vectors import (
+    WIDTH,
+    Array,
+    aligned_zeros,
+    load,
+    narrowest,
+    padded,
+    spread,
+    store,
+    vector_of,
+)
+
+ASSOCIATE_CYCLES = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Plugboard:
+    """`wires` holds int32 line numbers, a row for each unit, the excitatory ones first."""
+
+    wires: Array
+    excitatory: int
+    threshold: int
+
+    @classmethod
+    def at_random(
+        cls,
+        key: np.uint64,
+        units: int,
+        lines: int,
+        excitatory: int,
+        inhibitory: int,
+        threshold: int,
+    ) -> Self:
+        """Distinct lines for each unit. A unit's wires don't depend on how many units there are."""
+        wires = np.empty((units, excitatory + inhibitory), np.int32)
+        _draw_wires(key, np.full(lines, -1, np.int32), wires)
+        return cls(wires, excitatory, threshold)
+
+    def connect(self, inputs: Signals, out: Signals) -> "AUnits":
+        worst = self.wires.shape[1] * inputs.peak
+        lane = narrowest(worst + 1, (np.int8, np.int16, np.int32))
+        threshold = lane.type(min(max(self.threshold, -worst), worst + 1))
+        planes = aligned_zeros((padded(inputs.lines), WIDTH), lane)
+        squares = aligned_zeros((2, WIDTH), np.uint64)
+        return AUnits(
+            inputs.rows, self.wires, self.excitatory, threshold, planes, squares, out.rows
+        )
+
+
+@kernel
+def _draw_wires(key: Any, taken_by: Array, wires: Array) -> None:
+    for unit in range(wires.shape[0]):
+        wire = draw = 0
+        while wire < wires.shape[1]:
+            line = noise.below(len(taken_by), key, unit, draw)
+            draw += 1
+            if taken_by[line] != unit:
+                taken_by[line] = unit
+                wires[unit, wire] = line
+                wire += 1
+
+
+@inlined
+def _transpose(squares: Array) -> None:
+    """Write the transpose of the 64 by 64 bits in row 0 to row 1."""
+    words = load(squares, 0)
+    for byte in range(8):
+        column = vector_of(words >> (8 * byte), np.int8)
+        for bit in range(8):
+            squares[1, 8 * byte + bit] = (column & (1 << bit)) != 0
+
+
+def _planes_of_bits(rows: Array, planes: Array, squares: Array) -> None:
+    for word in range(rows.shape[1]):
+        for frame in range(len(rows)):
+            squares[0, frame] = rows[frame, word]
+        _transpose(squares)
+        for bit in range(WIDTH):
+            store(planes, (word * WIDTH + bit) * WIDTH, spread(squares[1, bit]))
+
+
+def _planes_of_levels(rows: Array, planes: Array, squares: Array) -> None:
+    for frame in range(len(rows)):
+        for line in range(rows.shape[1]):
+            planes[line, frame] = rows[frame, line]
+
+
+@by_type(lambda rows, *_: _planes_of_bits if is_packed(rows) else _planes_of_levels)
+def _fill_planes(rows: Array, planes: Array, squares: Array) -> None:
+    """Lay up to 64 frames side by side: a vector for each line, a lane for each frame."""
+
+
+class AUnits(NamedTuple):
+    """The units at work on the rows of `inputs`. `planes` and `squares` are one thread's scratch."""
+
+    inputs: Array
+    wires: Array
+    excitatory: int
+    threshold: Any
+    planes: Array
+    squares: Array
+    out: Array
+
+    def step(self, frame: int, cycle: int) -> int:
+        step_block(self, frame, frame + 1)
+        return ASSOCIATE_CYCLES
+
+    def step_block(self, start: int, stop: int) -> None:
+        planes, squares = self.planes, self.squares
+        units, fan_in = self.wires.shape
+        for first in range(start, stop, WIDTH):
+            count = min(WIDTH, stop - first)
+            _fill_planes(self.inputs[first : first + count], planes, squares)
+            for word in range(self.out.shape[1]):
+                store(squares, 0, 0)
+                for slot in range(min(WIDTH, units - word * WIDTH)):
+                    lines = self.wires[word * WIDTH + slot]
+                    drive = vector_of(0, self.threshold)
+                    for wire in range(self.excitatory):
+                        drive = drive + load(planes, lines[np.uint64(wire)] * WIDTH)
+                    for wire in range(self.excitatory, fan_in):
+                        drive = drive - load(planes, lines[np.uint64(wire)] * WIDTH)
+                    squares[0, slot] = drive >= self.threshold
+                _transpose(squares)
+                for frame in range(count):
+                    self.out[first + frame, word] = squares[1, frame]

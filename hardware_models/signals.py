@@ -1,0 +1,44 @@
+"""Signals: what a bundle of lines carries, a row for each frame.
+
+On/off lines are packed 64 to a uint64 word, line 0 lowest. Other lines hold a signed integer each.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numba import types
+
+from hardware_models.vectors import WIDTH, Array, narrowest, padded
+
+
+@dataclass(frozen=True)
+class Signals:
+    rows: Array
+    lines: int
+    peak: int  # no level is larger in magnitude
+
+    @classmethod
+    def on_off(cls, frames: int, lines: int) -> Self:
+        return cls(np.empty((frames, padded(lines) // WIDTH), np.uint64), lines, 1)
+
+    @classmethod
+    def of_levels(cls, frames: int, lines: int, peak: int) -> Self:
+        return cls(np.empty((frames, lines), narrowest(peak)), lines, peak)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, frames: slice | Array) -> Self:
+        return replace(self, rows=self.rows[frames])
+
+    def levels(self) -> Array:
+        """Each line's level as an integer: (frames, lines)."""
+        if self.rows.dtype != np.uint64:
+            return self.rows
+        return np.unpackbits(self.rows.view(np.uint8), axis=1, count=self.lines, bitorder="little")
+
+
+def is_packed(rows_type: Any) -> bool:
+    """Whether the Numba type of `Signals.rows` is that of on/off lines."""
+    return bool(rows_type.dtype == types.uint64)

@@ -1,0 +1,194 @@
+"""Vectors of 64 integers for kernels, which LLVM maps to whatever SIMD the host has.
+
+This is host arithmetic only, and has nothing to do with the emulated machine's `lanes`. Numba's
+own vectoriser widens every integer to 64 bits and cannot move between bits and lanes.
+
+Vectors keep their width, and wrap. They take `+ - * & ^ >>`, `min` and `max`, with a vector or a
+scalar on the right; `>`, `>=` and `!=` give a 64-bit mask, lane 0 lowest.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike, NDArray
+
+from hardware_models.kernels import INLINED
+
+WIDTH = 64
+Array = NDArray[Any]
+Emit = Callable[..., ir.Value]
+_MASK = ir.IntType(WIDTH)
+_INDEX = ir.IntType(32)
+
+
+def padded(count: int) -> int:
+    """Round up to whole vectors."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line: a vector load across two lines costs double."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    room = np.zeros(size + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    return room[start : start + size].view(dtype).reshape(shape)
+
+
+def narrowest(magnitude: int, choices: tuple[type, ...] = (np.int16, np.int32)) -> np.dtype[Any]:
+    """The first of `choices`, or else int64, that holds ±magnitude."""
+    return np.dtype(next((kind for kind in choices if magnitude <= np.iinfo(kind).max), np.int64))
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Integer, count: int = WIDTH) -> None:
+        self.dtype = dtype
+        self.count = count
+        self.llvm = ir.VectorType(ir.IntType(dtype.bitwidth), count)
+        super().__init__(f"vector({count} x {dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _emitting(result: types.Type, arguments: tuple[types.Type, ...], emit: Emit) -> Any:
+    return result(*arguments), lambda _, builder, __, values: emit(builder, *values)
+
+
+def _pick(builder: ir.IRBuilder, value: ir.Value, lanes: list[int]) -> ir.Value:
+    return builder.shuffle_vector(value, value, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+
+def _resize(builder: ir.IRBuilder, value: ir.Value, old: types.Integer, bits: int) -> ir.Value:
+    target = ir.IntType(bits)
+    if isinstance(value.type, ir.VectorType):
+        target = ir.VectorType(target, value.type.count)
+    if bits == old.bitwidth:
+        return value
+    widen = builder.sext if old.signed else builder.zext
+    return (builder.trunc if bits < old.bitwidth else widen)(value, target)
+
+
+def _as_vector(builder: ir.IRBuilder, value: ir.Value, given: Any, wanted: Vector) -> ir.Value:
+    if isinstance(given, Vector):
+        return _resize(builder, value, given.dtype, wanted.dtype.bitwidth)
+    lane = _resize(builder, value, given, wanted.dtype.bitwidth)
+    first = builder.insert_element(wanted.llvm(ir.Undefined), lane, _INDEX(0))
+    return _pick(builder, first, [0] * wanted.count)
+
+
+def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    vector = Vector(signature.args[0].dtype)
+    return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The 64 elements of a C-ordered array from flat index `start`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        address = _address(context, builder, signature, values)
+        return builder.load(address, align=1, typ=signature.return_type.llvm)
+
+    return (Vector(array.dtype)(array, types.intp), emit) if array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """Write a vector, cut or widened to the array's type, from flat index `start`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        lanes = _as_vector(builder, values[2], vector, Vector(array.dtype))
+        builder.store(lanes, _address(context, builder, signature, values), align=1)
+
+    return (types.void(array, types.intp, vector), emit) if array.layout == "C" else None
+
+
+@intrinsic
+def vector_of(_: Any, value: Any, like: Any) -> Any:
+    """A vector, or a scalar in every lane, in the integer type of the scalar `like`."""
+    result = Vector(getattr(like, "instance_type", like))
+    return _emitting(result, (value, like), lambda b, v, _: _as_vector(b, v, value, result))
+
+
+@intrinsic
+def spread(_: Any, mask: Any) -> Any:
+    """A mask's bits as lanes of 0 and 1."""
+    result = Vector(types.uint8)
+    bits = ir.VectorType(ir.IntType(1), WIDTH)
+    return _emitting(result, (types.uint64,), lambda b, m: b.zext(b.bitcast(m, bits), result.llvm))
+
+
+@intrinsic
+def count_ones(_: Any, mask: Any) -> Any:
+    return _emitting(types.int64, (types.uint64,), lambda builder, m: builder.ctpop(m))
+
+
+@intrinsic
+def add_pairs(_: Any, vector: Any) -> Any:
+    """Half as many lanes, each the sum of two neighbours: after `*`, one x86 instruction."""
+
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        even, odd = (_pick(builder, value, list(range(i, vector.count, 2))) for i in (0, 1))
+        return builder.add(even, odd)
+
+    return _emitting(Vector(vector.dtype, vector.count // 2), (vector,), emit)
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of all lanes, in 64 bits."""
+
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        wide = _resize(builder, value, vector.dtype, 64)
+        kind = ir.FunctionType(ir.IntType(64), [wide.type])
+        name = f"llvm.vector.reduce.add.v{vector.count}i64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [wide])
+
+    return _emitting(types.int64, (vector,), emit)
+
+
+def _define(operation: Any, emit: Emit, *, gives_mask: bool = False) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def emit_both(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+            return emit(builder, a, _as_vector(builder, b, right, left))
+
+        return _emitting(types.uint64 if gives_mask else left, (left, right), emit_both)
+
+    @overload(operation, jit_options=INLINED)
+    def _(left: Any, right: Any) -> Any:
+        def on_vectors(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return on_vectors if isinstance(left, Vector) else None
+
+
+def _comparison(sign: str) -> Emit:
+    return lambda builder, a, b: builder.bitcast(builder.icmp_signed(sign, a, b), _MASK)
+
+
+def _extreme(sign: str) -> Emit:
+    return lambda builder, a, b: builder.select(builder.icmp_signed(sign, a, b), a, b)
+
+
+_define(operator.add, ir.IRBuilder.add)
+_define(operator.sub, ir.IRBuilder.sub)
+_define(operator.mul, ir.IRBuilder.mul)
+_define(operator.and_, ir.IRBuilder.and_)
+_define(operator.xor, ir.IRBuilder.xor)
+_define(operator.rshift, ir.IRBuilder.ashr)
+_define(min, _extreme("<"))
+_define(max, _extreme(">"))
+_define(operator.gt, _comparison(">"), gives_mask=True)
+_define(operator.ge, _comparison(">="), gives_mask=True)
+_define(operator.ne, _comparison("!="), gives_mask=True)

@@ -1,0 +1,1 @@
+"""The bundled programs, as TOML files, and their small data."""
