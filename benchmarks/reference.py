@@ -46,6 +46,9 @@ def main() -> None:
         seconds = best_seconds(
             {
                 "burst": partial(train, "burst"),
+                "burst, scored": lambda: (
+                    emulator.build(PROGRAM).train(images, labels).train_accuracy
+                ),
                 "scikit-learn": fits[setting],
                 "event": partial(train, "event"),
                 "Verilator": partial(verilator.run, len(images)),
@@ -59,8 +62,8 @@ def main() -> None:
     )
     print(f"scikit-learn's fastest setting: {setting}")
     for name, taken in seconds.items():
-        ratios = f"{seconds['scikit-learn'] / taken:7.2f}× scikit-learn {seconds['Verilator'] / taken:7.2f}× Verilator"
-        print(f"{name:<13}{len(images) / taken:>11,.0f} frames/s {ratios}")
+        ratios = (f"{seconds[peer] / taken:7.2f}× {peer}" for peer in ("scikit-learn", "Verilator"))
+        print(f"{name:<14}{len(images) / taken:>11,.0f} frames/s", *ratios)
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ class Machine:
 
     @property
     def weights(self) -> Array:
-        """The registers that answer (the pocket's, if there is one): (R-units, n), the bias last."""
+        """The registers that answer (the pocket's, if any): (R-units, n), the bias last."""
         layer = self._outline({}).decision
         return layer.answering[:, : layer.inputs].astype(np.int64)
 

@@ -1,8 +1,9 @@
 """Sharing frames that don't depend on one another among the host's cores."""
 
 import functools
+import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -16,8 +17,8 @@ _PER_CALL = 3 * 10**8  # compiled code does not see Ctrl-C, so no call may last 
 
 
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "neurocomputer")
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "neurocomputer")
 
 
 if hasattr(os, "register_at_fork"):
@@ -31,4 +32,26 @@ def in_blocks(job: Callable[[int, int], Result], frames: int, work: int) -> list
         return [job(0, frames)]
     size = -(-min(-(-frames // threads), max(1, _PER_CALL // work)) // 64) * 64
     starts = range(0, frames, size)
-    return list(_pool().map(job, starts, (min(start + size, frames) for start in starts)))
+    return list(
+        _pool(numba.config.NUMBA_NUM_THREADS).map(
+            job, starts, (min(start + size, frames) for start in starts)
+        )
+    )
+
+
+def alongside(
+    job: Callable[[int, int], None], start: int, end: int, work: int
+) -> Iterator[tuple[int, int]]:
+    """Each block from `start` to `end`, once `job` has done it on the other cores."""
+    size = -(-4 * _WORTH_A_THREAD // work // 64) * 64  # small at first, as the caller waits for it
+    if numba.config.NUMBA_NUM_THREADS == 1 or end - start < 2 * size:
+        job(start, end)
+        yield start, end
+        return
+    bounds = [start]
+    while bounds[-1] < end:
+        bounds.append(min(end, bounds[-1] + size))
+        size += size // 256 * 64
+    blocks = list(itertools.pairwise(bounds))
+    done = _pool(numba.config.NUMBA_NUM_THREADS - 1).map(job, bounds[:-1], bounds[1:])
+    yield from (block for block, _ in zip(blocks, done, strict=True))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hardware_models.counters import ACCUMULATOR_OVERFLOWS
-from hardware_models.kernels import inlined
+from hardware_models.kernels import by_type, inlined
 from hardware_models.vectors import (
     WIDTH,
     Array,
@@ -39,6 +39,33 @@ def _products(adders: Any, unit: int, start: int, cycle: int) -> Any:
     return weights * load(adders.x, start)
 
 
+def rows_at_once(units: int) -> tuple[int, ...]:
+    """The offsets of the rows that share each load of x on the host: up to five, evenly split."""
+    return tuple(range(-(-units // -(-units // 5))))
+
+
+def _none_left(rows: Any, *_: Any) -> tuple[()]:
+    return ()
+
+
+def _zeros(rows: Any, carrier: Any) -> Any:
+    return (add_pairs(vector_of(0, carrier)), *_zeros_for(rows[1:], carrier))
+
+
+def _more(running: Any, adders: Any, unit: int, start: int, cycle: int) -> Any:
+    first = running[0] + add_pairs(_products(adders, unit, start, cycle))
+    return (first, *_accumulate(running[1:], adders, unit + 1, start, cycle))
+
+
+# Written as recursion over tuples so that each row's running sum stays in host registers.
+@by_type(lambda rows, *_: _zeros if len(rows) else _none_left)
+def _zeros_for(rows: Any, carrier: Any) -> Any: ...
+
+
+@by_type(lambda running, *_: _more if len(running) else _none_left)
+def _accumulate(running: Any, adders: Any, unit: int, start: int, cycle: int) -> Any: ...
+
+
 class WideAdders(NamedTuple):
     """Adders whose accumulator cannot overflow, so that the order of additions is free."""
 
@@ -47,21 +74,17 @@ class WideAdders(NamedTuple):
     sums: Array
     cycles: int
     carrier: Any
+    rows: tuple[int, ...]
 
     def step(self, frame: int, cycle: int) -> int:
-        units = len(self.sums)
-        zeros = add_pairs(vector_of(0, self.carrier))
-        for unit in range(0, units - 1, 2):  # two rows share each load of x
-            first = second = zeros
+        units, rows = len(self.sums), len(self.rows)
+        for group in range(0, units, rows):
+            unit = min(group, units - rows)  # the last group may overlap the one before
+            running = _zeros_for(self.rows, self.carrier)
             for start in range(0, len(self.x), WIDTH):
-                first = first + add_pairs(_products(self, unit, start, cycle))
-                second = second + add_pairs(_products(self, unit + 1, start, cycle))
-            self.sums[unit], self.sums[unit + 1] = total(first), total(second)
-        if units % 2:
-            last = zeros
-            for start in range(0, len(self.x), WIDTH):
-                last = last + add_pairs(_products(self, units - 1, start, cycle))
-            self.sums[units - 1] = total(last)
+                running = _accumulate(running, self, unit, start, cycle)
+            for row in range(rows):
+                self.sums[np.uint64(unit + row)] = total(running[row])
         return self.cycles
 
 

@@ -12,6 +12,7 @@ from hardware_models.counters import TIES
 from hardware_models.vectors import Array
 
 DECIDE_CYCLES = 1
+_NONE = -(2**63)  # below any sum
 
 
 class Comparator(NamedTuple):
@@ -24,14 +25,12 @@ class Comparator(NamedTuple):
 
     def step(self, frame: int, cycle: int) -> int:
         d = self.sums
-        largest = d[0] - self.thresholds[0]
+        winner, largest, second = 0, _NONE, _NONE
         for unit in range(len(d)):
-            d[unit] -= self.thresholds[unit]
-            largest = max(largest, d[unit])
-        winner = winners = 0
-        for unit in range(len(d) - 1, -1, -1):
-            winner = unit if d[unit] == largest else winner
-            winners += d[unit] == largest
-        self.counters[TIES] += winners > 1
+            d[unit] = this = d[unit] - self.thresholds[unit]
+            second = max(second, min(this, largest))
+            winner = unit if this > largest else winner
+            largest = max(largest, this)
+        self.counters[TIES] += second == largest
         self.answers[frame] = winner if len(d) > 1 else int(largest <= 0)
         return DECIDE_CYCLES

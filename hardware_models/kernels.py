@@ -65,6 +65,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def bound(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+    """A kernel for arguments of these types, called with no look-up. Other types would crash it."""
+    entry: Callable[..., Any] = function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+    return entry
+
+
 def by_type(choose: Callable[..., Any]) -> Callable[[Function], Function]:
     """Give a function the compiled body that `choose` picks from its arguments' Numba types."""
 
@@ -94,17 +100,6 @@ class Part(Protocol):
 @by_part
 def step(part: Part, frame: int, cycle: int) -> int:
     return part.step(frame, cycle)
-
-
-class FixedPart(Part, Protocol):
-    def step_block(self, start: int, stop: int) -> None:
-        """Work on many rows at once, which a part with no state may do ahead of the clock."""
-        ...
-
-
-@by_part
-def step_block(part: FixedPart, start: int, stop: int) -> None:
-    part.step_block(start, stop)
 
 
 def _step_none(parts: tuple[Part, ...], frame: int, cycle: int) -> int:

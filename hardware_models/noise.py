@@ -66,6 +66,6 @@ def _fill_permutations(key: Any, first: int, out: Array) -> None:
 
 def permutations(key: np.uint64, elements: int, length: int, first: int = 0) -> Array:
     """A shuffle of range(length) for each element from `first` on."""
-    out = np.empty((elements, length), np.int64)
+    out = np.empty((elements, length), np.int32)
     _fill_permutations(key, first, out)
     return out

@@ -7,12 +7,12 @@ Omitted  wire delay, the limit on how many units a cell can drive
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from hardware_models import noise
-from hardware_models.kernels import by_type, inlined, kernel, step_block
+from hardware_models.kernels import by_type, inlined, kernel
 from hardware_models.signals import Signals, is_packed
 from hardware_models.vectors import (
     WIDTH,
@@ -52,15 +52,14 @@ class Plugboard:
         _draw_wires(key, np.full(lines, -1, np.int32), wires)
         return cls(wires, excitatory, threshold)
 
-    def connect(self, inputs: Signals, out: Signals) -> "AUnits":
+    def associate(self, inputs: Signals, out: Signals) -> None:
+        """Fill `out` with the units that fire for each frame."""
         worst = self.wires.shape[1] * inputs.peak
         lane = narrowest(worst + 1, (np.int8, np.int16, np.int32))
         threshold = lane.type(min(max(self.threshold, -worst), worst + 1))
         planes = aligned_zeros((padded(inputs.lines), WIDTH), lane)
         squares = aligned_zeros((2, WIDTH), np.uint64)
-        return AUnits(
-            inputs.rows, self.wires, self.excitatory, threshold, planes, squares, out.rows
-        )
+        _associate(inputs.rows, self.wires, self.excitatory, threshold, planes, squares, out.rows)
 
 
 @kernel
@@ -106,37 +105,30 @@ def _fill_planes(rows: Array, planes: Array, squares: Array) -> None:
     """Lay up to 64 frames side by side: a vector for each line, a lane for each frame."""
 
 
-class AUnits(NamedTuple):
-    """The units at work on the rows of `inputs`. `planes` and `squares` are one thread's scratch."""
-
-    inputs: Array
-    wires: Array
-    excitatory: int
-    threshold: Any
-    planes: Array
-    squares: Array
-    out: Array
-
-    def step(self, frame: int, cycle: int) -> int:
-        step_block(self, frame, frame + 1)
-        return ASSOCIATE_CYCLES
-
-    def step_block(self, start: int, stop: int) -> None:
-        planes, squares = self.planes, self.squares
-        units, fan_in = self.wires.shape
-        for first in range(start, stop, WIDTH):
-            count = min(WIDTH, stop - first)
-            _fill_planes(self.inputs[first : first + count], planes, squares)
-            for word in range(self.out.shape[1]):
-                store(squares, 0, 0)
-                for slot in range(min(WIDTH, units - word * WIDTH)):
-                    lines = self.wires[word * WIDTH + slot]
-                    drive = vector_of(0, self.threshold)
-                    for wire in range(self.excitatory):
-                        drive = drive + load(planes, lines[np.uint64(wire)] * WIDTH)
-                    for wire in range(self.excitatory, fan_in):
-                        drive = drive - load(planes, lines[np.uint64(wire)] * WIDTH)
-                    squares[0, slot] = drive >= self.threshold
-                _transpose(squares)
-                for frame in range(count):
-                    self.out[first + frame, word] = squares[1, frame]
+@kernel
+def _associate(
+    inputs: Array,
+    wires: Array,
+    excitatory: int,
+    threshold: Any,
+    planes: Array,
+    squares: Array,
+    out: Array,
+) -> None:
+    units, fan_in = wires.shape
+    for first in range(0, len(inputs), WIDTH):
+        count = min(WIDTH, len(inputs) - first)
+        _fill_planes(inputs[first : first + count], planes, squares)
+        for word in range(out.shape[1]):
+            store(squares, 0, 0)
+            for slot in range(min(WIDTH, units - word * WIDTH)):
+                lines = wires[word * WIDTH + slot]
+                drive = vector_of(0, threshold)
+                for wire in range(excitatory):
+                    drive = drive + load(planes, lines[np.uint64(wire)] * WIDTH)
+                for wire in range(excitatory, fan_in):
+                    drive = drive - load(planes, lines[np.uint64(wire)] * WIDTH)
+                squares[0, slot] = drive >= threshold
+            _transpose(squares)
+            for frame in range(count):
+                out[first + frame, word] = squares[1, frame]

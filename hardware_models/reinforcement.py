@@ -15,6 +15,7 @@ from hardware_models.vectors import Array
 from hardware_models.weight_bank import Bank, apply
 
 UNLABELLED = -1
+_NONE = -(2**63)
 
 
 class RewardPunishment(NamedTuple):
@@ -32,24 +33,24 @@ class RewardPunishment(NamedTuple):
         d, taught = self.d, self.labels[frame]
         if taught == UNLABELLED:
             return 0
-        rewarded, gain, strongest = taught, self.gain, -1
         if len(d) == 1:
             side = 1 - 2 * taught
             if side * d[0] > self.margin:
                 return 0
-            rewarded, gain = 0, side * gain
+            rewarded, gain, rival = 0, side * self.gain, 0
         else:
-            strongest = int(taught == 0)
-            largest = d[strongest]
+            rival, largest = 0, _NONE
             for unit in range(len(d)):
-                if (unit != taught) & (d[unit] > largest):
-                    strongest, largest = unit, d[unit]
+                this = _NONE if unit == taught else d[unit]
+                rival = unit if this > largest else rival
+                largest = max(largest, this)
             if largest + self.margin < d[taught]:
                 return 0
+            rewarded, gain = taught, self.gain
         cycles = 0
-        for unit in range(len(d)):
-            is_rival = self.all_rivals and d[unit] + self.margin >= d[rewarded]
-            if unit in (rewarded, strongest) or is_rival:
+        for turn in range(len(d) if self.all_rivals else min(2, len(d))):
+            unit = turn if self.all_rivals else rival if turn else rewarded
+            if d[unit] + self.margin >= d[rewarded]:
                 change = gain if unit == rewarded else -gain
                 cycles = max(cycles, apply(self.bank, unit, change, self.x, cycle))
         return cycles

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numba import types
 
-from hardware_models.vectors import WIDTH, Array, narrowest, padded
+from hardware_models.vectors import WIDTH, Array, aligned_empty, narrowest, padded
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Signals:
 
     @classmethod
     def on_off(cls, frames: int, lines: int) -> Self:
-        return cls(np.empty((frames, padded(lines) // WIDTH), np.uint64), lines, 1)
+        return cls(aligned_empty((frames, padded(lines) // WIDTH), np.uint64), lines, 1)
 
     @classmethod
     def of_levels(cls, frames: int, lines: int, peak: int) -> Self:
-        return cls(np.empty((frames, lines), narrowest(peak)), lines, peak)
+        return cls(aligned_empty((frames, lines), narrowest(peak)), lines, peak)
 
     def __len__(self) -> int:
         return len(self.rows)

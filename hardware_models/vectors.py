@@ -7,6 +7,7 @@ Vectors keep their width, and wrap. They take `+ - * & ^ >>`, `min` and `max`, w
 scalar on the right; `>`, `>=` and `!=` give a 64-bit mask, lane 0 lowest.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -32,17 +33,32 @@ def padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Zeros that start on a cache line: a vector load across two lines costs double."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    room = np.zeros(size + 64, np.uint8)
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An array that starts on a cache line: a vector load across two lines costs double."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + 64, np.uint8)
     start = -room.ctypes.data % 64
     return room[start : start + size].view(dtype).reshape(shape)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    zeros = aligned_empty(shape, dtype)
+    zeros.fill(0)
+    return zeros
+
+
+def aligned_copy(array: Array) -> Array:
+    twin = aligned_empty(array.shape, array.dtype)
+    twin[...] = array
+    return twin
+
+
 def narrowest(magnitude: int, choices: tuple[type, ...] = (np.int16, np.int32)) -> np.dtype[Any]:
     """The first of `choices`, or else int64, that holds ±magnitude."""
-    return np.dtype(next((kind for kind in choices if magnitude <= np.iinfo(kind).max), np.int64))
+    kinds = (np.dtype(kind) for kind in (*choices, np.int64))
+    return next(
+        kind for kind in kinds if kind.itemsize == 8 or magnitude < 1 << 8 * kind.itemsize - 1
+    )
 
 
 class Vector(types.Type):

@@ -51,12 +51,16 @@ def new_registers(units: int, inputs: int, word: Word) -> Array:
 
 
 class DigitalBank(NamedTuple):
-    """`carrier` is a zero of an integer type that holds any weight plus any change."""
+    """`carrier` is a zero of an integer type that holds any weight plus any change.
+
+    Weights from -safe - 1 to safe cannot overflow in one change, so they need no wider type.
+    """
 
     registers: Array
     word: Word
     cycles: int
     carrier: Any
+    safe: int
     counters: Array
 
     def read(self, unit: int, start: int, cycle: int) -> Any:
@@ -66,12 +70,15 @@ class DigitalBank(NamedTuple):
         row = self.registers[unit]
         writes = overflows = 0
         for start in range(0, len(x), WIDTH):
-            levels = load(x, start)
-            asked = vector_of(levels, self.carrier) * gain + load(row, start)
-            held = fit(asked, self.word)
-            store(row, start, held)
+            levels, old = load(x, start), load(row, start)
             writes += count_ones(levels != 0)
-            overflows += count_ones(held != asked)
+            if max(old, old ^ -1) > self.safe:
+                asked = vector_of(levels, self.carrier) * gain + old
+                held = fit(asked, self.word)
+                store(row, start, held)
+                overflows += count_ones(held != asked)
+            else:
+                store(row, start, old + vector_of(levels, row.dtype.type) * gain)
         self.counters[WRITES] += writes
         self.counters[WEIGHT_OVERFLOWS] += overflows
         return self.cycles

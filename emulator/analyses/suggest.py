@@ -28,7 +28,7 @@ class Line:
 
 
 def suggest_program(data: Path, folder: Path, given: dict[str, Any]) -> str:
-    """The text of a program, to be saved in `folder`. `given` holds the keys that the user chose."""
+    """The text of a program, to be saved in `folder`. `given` holds the user's own keys."""
     lines = [Line("seed", 1, "decides wiring, order and holdout")]
     lines.append(
         Line(

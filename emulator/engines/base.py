@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import simpy
 
-from emulator.engines.tally import Tally
+from emulator.engines.feed import Feed
+from emulator.engines.tally import CONVERGED, Tally
 from emulator.machine.hardware import Hardware
 from emulator.machine.schedule import Circuit, Ports
+from emulator.threads import in_blocks
 from hardware_models.counters import new_counters
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
-from hardware_models.wires import Probe
 
 Process = Generator[simpy.Event, Any, Any]
 
@@ -42,36 +44,72 @@ class Reply:
 class Engine(ABC):
     """An engine at work on one machine and one set of frames, given as the retina's lines."""
 
+    # With `Hardware.work`, these size a quantum to a tenth of a second or less.
+    work_per_quantum: int
+    work_per_frame: int
+    is_compiled: bool  # only then do threads help
+
     def __init__(self, hardware: Hardware, lines: Signals) -> None:
         self.hardware, self.lines = hardware, lines
+        self.feed = Feed(hardware, lines)
+        self._kept_circuit: Circuit | None = None
 
     @property
-    @abstractmethod
     def quantum(self) -> int:
         """How many frames to show between looks at progress and Ctrl-C."""
+        frames = max(1, self.work_per_quantum // (self.hardware.work + self.work_per_frame))
+        return frames if self.feed.keeps else min(frames, self.feed.block)
 
-    @abstractmethod
     def teach(self, env: simpy.Environment, order: Array, labels: Array, tally: Tally) -> Process:
         """Show the frames numbered in `order` until the tally converges; return how many."""
+        shown = 0
+        for inputs, rows, examples in self.feed.showing(order):
+            circuit = self._kept_circuit
+            if circuit is None:
+                taught = labels if self.feed.keeps else labels[examples]
+                ports = Ports(np.empty(len(inputs), np.int32), self.hardware.counters, taught)
+                circuit = self.hardware.connect(inputs, ports, live=True)
+                self._kept_circuit = circuit if self.feed.keeps else None
+            shown += yield from self._teach(env, circuit, rows, examples, tally)
+            if tally.counts[CONVERGED]:
+                break
+        return shown
 
     def answer(self, *, live: bool = False, sums: bool = False) -> Reply:
         """Answer every frame, off the machine's clock and changing nothing in it."""
         frames, units = len(self.lines), self.hardware.decision.units
         trace = np.empty((frames, units), np.int64) if sums else None
         reply = Reply(np.empty(frames, np.int32), trace, new_counters())
-        self._answer(reply, live)
+        for block, inputs in self.feed.in_blocks():
+            share = partial(
+                self._answer_share,
+                inputs,
+                reply.answers[block],
+                None if trace is None else trace[block],
+                live,
+            )
+            work = self.hardware.decision.work + self.work_per_frame
+            for counters in in_blocks(share, len(inputs), work) if self.is_compiled else [share(0, len(inputs))]:
+                reply.counters[:] += counters
         return reply
 
+    def _answer_share(
+        self,
+        inputs: Signals,
+        answers: Array,
+        trace: Array | None,
+        live: bool,
+        start: int,
+        stop: int,
+    ) -> Array:
+        ports = Ports(answers, new_counters())
+        self._answer(self.hardware.connect(inputs, ports, live=live).probed(trace), start, stop)
+        return ports.counters
+
     @abstractmethod
-    def _answer(self, reply: Reply, live: bool) -> None: ...
+    def _teach(
+        self, env: simpy.Environment, circuit: Circuit, rows: Array, examples: Array, tally: Tally
+    ) -> Process: ...
 
-    def _teaching_ports(self, labels: Array) -> Ports:
-        return Ports(np.empty(len(labels), np.int32), self.hardware.counters, labels)
-
-
-def probed(circuit: Circuit, trace: Array | None) -> Circuit:
-    """The circuit, copying its sums to `trace` at the end of its last stage."""
-    if trace is None:
-        return circuit
-    *earlier, (stage, parts) = circuit.stages
-    return Circuit([*earlier, (stage, (*parts, Probe(circuit.sums, trace)))], circuit.sums)
+    @abstractmethod
+    def _answer(self, circuit: Circuit, start: int, stop: int) -> None: ...

@@ -5,13 +5,11 @@ from typing import Any
 
 import simpy
 
-from emulator.engines.base import Engine, Process, Reply, probed
+from emulator.engines.base import Engine, Process
 from emulator.engines.tally import Tally, note
-from emulator.machine.schedule import Circuit, Ports
-from hardware_models.kernels import Part, kernel, step_each
+from emulator.machine.schedule import Circuit, Stage
+from hardware_models.kernels import Part, bound, kernel, step_each
 from hardware_models.vectors import Array
-
-_WORK_PER_QUANTUM = 2 * 10**7
 
 
 @kernel
@@ -24,65 +22,67 @@ def _note(tally: Tally, example: int, corrected: bool) -> bool:
     return note(tally, example, corrected)
 
 
-class _Edge(simpy.Event):
-    def trigger_in(self, cycles: int, value: Any) -> None:
-        """Like a timeout, but on an event that its receiver already waits for."""
-        self._ok, self._value = True, value
+class Wire(simpy.Event):
+    """Carries a frame's row number, and the cycles that the sender spent on it, to one receiver.
+
+    It is an event that can happen again and again, which saves making one for each stage of each
+    frame. The receiver waits with `yield wire.listen()`.
+    """
+
+    def listen(self) -> "Wire":
+        self.callbacks = []
+        return self
+
+    def send(self, row: int, cycles: int) -> None:
+        self._ok, self._value = True, (row, cycles)
         self.env.schedule(self, delay=cycles)
 
 
-class Wire:
-    """Carries a frame's row number, and the cycles that the sender spent on it, to one receiver."""
-
-    def __init__(self, env: simpy.Environment) -> None:
-        self.env = env
-        self.edge = _Edge(env)
-
-    def send(self, row: int, cycles: int) -> None:
-        edge, self.edge = self.edge, _Edge(self.env)
-        edge.trigger_in(cycles, (row, cycles))
-
-
-def _stage(parts: tuple[Part, ...], source: Wire, sink: Wire, edge: _Edge) -> Process:
-    env = source.env
+def _stage(stage: Stage, parts: tuple[Part, ...], source: Wire, sink: Wire) -> Process:
+    env: Any = source.env
+    step = parts and bound(_step, parts, 0, 0)
     while True:
-        row, _ = yield edge
-        edge = source.edge
-        sink.send(row, _step(parts, row, env.now))  # type: ignore[arg-type]
+        row, _ = yield source.listen()
+        sink.send(row, step(parts, row, env.now) if step else stage.latency)
 
 
 def start_stages(env: simpy.Environment, circuit: Circuit) -> tuple[Wire, Wire]:
     """A process for each stage, chained; the wire into the first and the wire out of the last."""
     wires = [Wire(env) for _ in range(len(circuit.stages) + 1)]
-    for (_, parts), (source, sink) in zip(circuit.stages, itertools.pairwise(wires), strict=True):
-        env.process(_stage(parts, source, sink, source.edge))
+    for (stage, parts), ends in zip(circuit.stages, itertools.pairwise(wires), strict=True):
+        env.process(_stage(stage, parts, *ends))
     return wires[0], wires[-1]
 
 
 class EventEngine(Engine):
-    @property
-    def quantum(self) -> int:
-        return max(1, _WORK_PER_QUANTUM // (self.hardware.work + 10_000))
+    work_per_quantum = 10**8
+    work_per_frame = 20_000
+    is_compiled = False
+    _running: tuple[simpy.Environment, Circuit, Wire, Wire] | None = None
 
-    def teach(self, env: simpy.Environment, order: Array, labels: Array, tally: Tally) -> Process:
-        ports = self._teaching_ports(labels[order])
-        first, last = start_stages(env, self.hardware.connect(self.lines[order], ports, live=True))
-        for row, example in enumerate(order.tolist()):
+    def _teach(
+        self, env: simpy.Environment, circuit: Circuit, rows: Array, examples: Array, tally: Tally
+    ) -> Process:
+        if not self._running or self._running[0] is not env or self._running[1] is not circuit:
+            self._running = env, circuit, *start_stages(env, circuit)
+        first, last = self._running[2:]
+        converged = bound(_note, tally, 0, False)
+        for shown, (row, example) in enumerate(
+            zip(rows.tolist(), examples.tolist(), strict=True), 1
+        ):
             first.send(row, 0)
-            _, updating = yield last.edge
-            if _note(tally, example, updating > 0):
-                return row + 1
-        return len(order)
+            _, updating = yield last.listen()
+            if converged(tally, example, updating > 0):
+                return shown
+        return len(rows)
 
-    def _answer(self, reply: Reply, live: bool) -> None:
+    def _answer(self, circuit: Circuit, start: int, stop: int) -> None:
         env = simpy.Environment(self.hardware.cycle)
-        for start in range(0, len(self.lines), self.quantum):
-            rows = slice(start, start + self.quantum)
-            ports = Ports(reply.answers[rows], reply.counters)
-            circuit = self.hardware.connect(self.lines[rows], ports, live=live)
-            first, last = start_stages(
-                env, probed(circuit, None if reply.sums is None else reply.sums[rows])
-            )
-            for row in range(len(ports.answers)):
+        first, last = start_stages(env, circuit)
+
+        def sensor() -> Process:
+            for row in range(start, stop):
                 first.send(row, 0)
-                env.run(last.edge)
+                yield last.listen()
+
+        env.run(env.process(sensor()))

@@ -13,7 +13,7 @@ COUNTS = PASSES, POSITION, CORRECTIONS, STREAK, CONVERGED = range(5)
 class Tally(NamedTuple):
     counts: Array
     curve: Array  # corrections in each pass
-    passed_at: Array  # for each example, the count of corrections when it last passed
+    passed_at: Array  # for each example, 1 + the count of corrections when it last passed
     until_streak: bool
 
 
@@ -26,8 +26,8 @@ def note(tally: Tally, example: int, corrected: bool) -> bool:
         counts[CORRECTIONS] += 1
         tally.curve[this_pass] += 1
         counts[STREAK] = 0
-    elif tally.until_streak and tally.passed_at[example] != counts[CORRECTIONS]:
-        tally.passed_at[example] = counts[CORRECTIONS]
+    elif tally.until_streak and tally.passed_at[example] <= counts[CORRECTIONS]:
+        tally.passed_at[example] = counts[CORRECTIONS] + 1
         counts[STREAK] += 1
     converged = counts[STREAK] == examples
     counts[POSITION] += 1

@@ -1,1 +1,1 @@
-"""The loader: wires a machine for its data, and shows it examples until its registers hold the answer."""
+"""The loader: wires a machine for its data, and programs it by showing it examples."""

@@ -28,7 +28,7 @@ class Course:
     def begin(cls, hardware: Hardware, lines: Signals, labels: Array) -> Self:
         until_streak = hardware.program.training.until == "streak"
         counts, curve = np.zeros(len(COUNTS), np.int64), np.zeros(0, np.int64)
-        tally = Tally(counts, curve, np.full(len(lines), -1, np.int64), until_streak)
+        tally = Tally(counts, curve, np.zeros(len(lines), np.int64), until_streak)
         return cls(lines, labels, hardware.passes, tally)
 
     def has_examples(self, lines: Signals, labels: Array) -> bool:
@@ -53,12 +53,13 @@ class Course:
         self.tally = self.tally._replace(curve=curve)
         if counts[CONVERGED]:
             counts[CONVERGED] = counts[STREAK] = 0
-            self.tally.passed_at[:] = -1
+            self.tally.passed_at[:] = 0
 
     def order(self, key: np.uint64 | None, first: int, passes: int) -> Array:
         """The examples of `passes` passes from pass `first`; in their own order with no `key`."""
         if key is None:
-            return np.tile(np.arange(len(self.lines)), passes)
+            one_pass = np.arange(len(self.lines), dtype=np.int32)
+            return one_pass if passes == 1 else np.tile(one_pass, passes)
         return noise.permutations(key, passes, len(self.lines), self.first_pass + first).ravel()
 
     def revisits(self, registers: Array) -> bool:

@@ -1,12 +1,15 @@
 """A whole lesson: the teaching, then the scores."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from emulator.engines.base import Engine
+from emulator.engines.burst import BurstEngine
 from emulator.loader.course import Course
 from emulator.loader.examples import Examples
 from emulator.loader.results import Lesson, Score
 from emulator.loader.teacher import OnProgress, Teacher
+from emulator.machine.hardware import Hardware
 from emulator.program.quantities import hertz
 from hardware_models.counters import by_name
 
@@ -25,15 +28,10 @@ def give_lesson(
     first_cycle, counted_before = hardware.cycle, hardware.counters.copy()
     teacher = Teacher(engine, course, epochs, on_progress)
     stop = teacher.run()
-    scores = [None, None]
-    try:
-        if stop != "interrupted":
-            scores = [
-                score(engine, train),
-                test and score(type(engine)(hardware, test.lines), test),
-            ]  # type: ignore[list-item]
-    except KeyboardInterrupt:
-        stop = "interrupted"
+    as_left = hardware.copy()
+    scorers = [
+        partial(score, as_left, None if stop == "interrupted" else each) for each in (train, test)
+    ]
     cycles = hardware.cycle - first_cycle
     return Lesson(
         stop=stop,
@@ -45,13 +43,13 @@ def give_lesson(
         classes=list(hardware.classes.labels),
         **by_name(hardware.counters - counted_before),
         curve=course.tally.curve[teacher.first_pass : course.passes_begun].tolist(),
-        train=scores[0],
-        test=scores[1],
         notes=list(notes),
+        _scorers=(scorers[0], scorers[1]),
     )
 
 
-def score(engine: Engine, examples: Examples) -> Score | None:
-    return Score.of(
-        engine.answer(), examples.labels, len(engine.hardware.classes), examples.outside
-    )
+def score(hardware: Hardware, examples: Examples | None) -> Score | None:
+    if examples is None:
+        return None
+    reply = BurstEngine(hardware, examples.lines).answer()
+    return Score.of(reply, examples.labels, len(hardware.classes), examples.outside)

@@ -1,6 +1,8 @@
 """What a lesson and a test report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -46,6 +48,9 @@ class Score:
         )
 
 
+Scorer = Callable[[], Score | None]
+
+
 @dataclass(frozen=True)
 class Lesson:
     """One call of `train`. Counts are of its training frames alone."""
@@ -62,9 +67,17 @@ class Lesson:
     accumulator_overflows: int
     ties: int
     curve: list[int] = field(repr=False)  # corrections in each pass
-    train: Score | None = field(repr=False)  # None only after Ctrl-C
-    test: Score | None = field(repr=False)
     notes: list[str]  # what was left out of the data, and why
+    _scorers: tuple[Scorer, Scorer] = field(repr=False, compare=False)
+
+    @cached_property
+    def train(self) -> Score | None:
+        """Worked out when first read, on the weights that the lesson left. None after Ctrl-C."""
+        return self._scorers[0]()
+
+    @cached_property
+    def test(self) -> Score | None:
+        return self._scorers[1]()
 
     @property
     def train_accuracy(self) -> float | None:

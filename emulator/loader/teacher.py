@@ -43,7 +43,8 @@ class Teacher:
 
     def run(self) -> Stop:
         env = simpy.Environment(self.hardware.cycle)
-        quantum = self.engine.quantum  # may work far ahead, which Ctrl-C can safely cut short
+        quantum = self.engine.quantum
+        self.engine.feed.prepare(in_order=not self.keys.shuffle and not self.course.position)
         with deferred_interrupt() as pressed:
             stop: Stop = env.run(env.process(self._teach(env, quantum, pressed.is_set)))  # type: ignore[assignment]
         return stop

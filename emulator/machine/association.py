@@ -9,7 +9,6 @@ from emulator.errors import InputError
 from emulator.limits import require_memory
 from emulator.machine.schedule import Stage
 from emulator.program.schema import Association
-from hardware_models.kernels import FixedPart
 from hardware_models.noise import stream_key
 from hardware_models.plugboard import ASSOCIATE_CYCLES, Plugboard
 from hardware_models.signals import Signals
@@ -71,8 +70,8 @@ class AssociationLayer:
             )
         return Signals.on_off(len(inputs), self.units)
 
-    def connect(self, inputs: Signals, outputs: Signals) -> FixedPart:
-        return self.plugboard.connect(inputs, outputs)
+    def work_out(self, inputs: Signals, outputs: Signals) -> None:
+        self.plugboard.associate(inputs, outputs)
 
 
 def _check_wires(keys: Association, lines: int, wires: Array) -> None:

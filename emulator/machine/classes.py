@@ -24,7 +24,7 @@ def distinct(labels: Array) -> tuple[list[Any], Array]:
         and labels.min() >= 0
         and labels.max() < 2**16
     ):
-        is_used = np.bincount(labels.astype(np.intp)) > 0  # many times quicker than sorting
+        is_used = np.bincount(labels.astype(np.uint16)) > 0  # many times quicker than sorting
         return np.flatnonzero(is_used).tolist(), (np.cumsum(is_used, dtype=np.int32) - 1).take(
             labels
         )

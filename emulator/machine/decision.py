@@ -1,5 +1,8 @@
 """The decision layer: weight registers, adders, decision element and reinforcement."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from emulator.errors import InputError
@@ -7,13 +10,13 @@ from emulator.limits import require_memory
 from emulator.machine.schedule import Circuit, Ports, Stage
 from emulator.program.schema import Program
 from hardware_models import noise
-from hardware_models.adders import NarrowAdders, WideAdders, carrier_for
+from hardware_models.adders import NarrowAdders, WideAdders, carrier_for, rows_at_once
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import Part
 from hardware_models.reinforcement import RewardPunishment
 from hardware_models.signals import Signals
-from hardware_models.vectors import Array, aligned_zeros, narrowest, padded
+from hardware_models.vectors import Array, aligned_copy, aligned_zeros, narrowest, padded
 from hardware_models.weight_bank import DigitalBank, new_registers
 from hardware_models.words import Word, cycles_for_row
 
@@ -58,10 +61,14 @@ class DecisionLayer:
         banks = {"registers": self.registers, "pocket": self.pocket}
         return {name: bank[:, : self.inputs] for name, bank in banks.items() if bank is not None}
 
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.registers = aligned_copy(self.registers)
+        twin.pocket = None if self.pocket is None else aligned_copy(self.pocket)
+        return twin
+
     def fill_pocket(self) -> None:
-        if self.pocket is None:
-            self.pocket = new_registers(self.units, self.inputs, self.word)
-        self.pocket[:] = self.registers
+        self.pocket = aligned_copy(self.registers)
 
     def worst_sum(self, peak: int) -> int:
         """The largest magnitude of w·x, for inputs up to `peak`; refuses what int64 can't hold."""
@@ -82,9 +89,10 @@ class DecisionLayer:
         sums = aligned_zeros((self.units,), np.int64)
         carrier = narrowest(self._worst_write(peak), (np.int32,)).type(0)
         registers = self.registers if live else self.answering
-        bank = DigitalBank(registers, self.word, cycles, carrier, ports.counters)
+        safe = max(-1, self.word.highest - self.rule.step * peak)
+        bank = DigitalBank(registers, self.word, cycles, carrier, safe, ports.counters)
         carrier = carrier_for(self.inputs, peak * -self.word.lowest)
-        adders: Part = WideAdders(bank, x, sums, cycles, carrier)
+        adders: Part = WideAdders(bank, x, sums, cycles, carrier, rows_at_once(self.units))
         if keys.accumulator_bits is not None and keys.accumulator_bits <= worst.bit_length():
             word = Word(keys.accumulator_bits, self.word.wraps)
             products = aligned_zeros(x.shape, carrier.dtype)

@@ -1,7 +1,8 @@
 """The assembled machine: a retina, a list of layers, and the state that they hold."""
 
+import copy
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Classes
@@ -11,11 +12,9 @@ from emulator.machine.schedule import Circuit, Ports, Stage
 from emulator.program.schema import Program
 from emulator.threads import in_blocks
 from hardware_models.counters import new_counters
-from hardware_models.kernels import FixedPart, Part, kernel, step_block
 from hardware_models.retina import LATCH_CYCLES
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
-from hardware_models.wires import Delay
 
 LATCH = Stage("latch", "forward", LATCH_CYCLES, LATCH_CYCLES)
 
@@ -45,12 +44,7 @@ class FixedLayer(Layer, Protocol):
 
     def signals_for(self, inputs: Signals) -> Signals: ...
 
-    def connect(self, inputs: Signals, outputs: Signals) -> FixedPart: ...
-
-
-@kernel
-def _work_ahead(part: FixedPart, start: int, stop: int) -> None:
-    step_block(part, start, stop)
+    def work_out(self, inputs: Signals, outputs: Signals) -> None: ...
 
 
 class Hardware:
@@ -84,6 +78,10 @@ class Hardware:
     def work(self) -> int:
         return sum(layer.work for layer in self.layers)
 
+    @property
+    def fixed_work(self) -> int:
+        return self.work - self.decision.work
+
     def arrays(self) -> dict[str, Array]:
         named = {
             f"{layer.name}.{name}": array
@@ -94,37 +92,37 @@ class Hardware:
 
     def require_room_for(self, lines: Signals) -> None:
         """Refuse inputs so large that a sum could pass 64 bits."""
-        for layer in self.fixed:
-            lines = layer.signals_for(lines[:0])
-        self.decision.worst_sum(lines.peak)
+        self.decision.worst_sum(self.room_ahead(lines[:0]).peak)
 
-    def ahead(self, lines: Signals) -> Signals:
-        """What the fixed layers make of the retina's lines, for all frames at once."""
+    def room_ahead(self, lines: Signals) -> Signals:
+        """Room for what the fixed layers make of the retina's lines; with none, the lines."""
         for layer in self.fixed:
-            lines = _outputs_of(layer, lines)
+            lines = layer.signals_for(lines)
         return lines
 
-    def connect(self, lines: Signals, ports: Ports, *, live: bool) -> Circuit:
-        """Every stage, from the retina's lines on."""
-        stages: list[tuple[Stage, tuple[Part, ...]]] = [(LATCH, (Delay(LATCH.latency),))]
+    def work_ahead(self, lines: Signals, out: Signals) -> None:
         for layer in self.fixed:
-            inputs, lines = lines, layer.signals_for(lines)
-            stages.append((layer.stage, (layer.connect(inputs, lines),)))
-        rest = self.decision.connect(lines, ports, live=live)
-        return Circuit(stages + rest.stages, rest.sums)
+            inputs, lines = lines, out if layer is self.fixed[-1] else layer.signals_for(lines)
+            layer.work_out(inputs, lines)
 
-    def connect_after_fixed(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
-        """The same on what `ahead` gave: the stages that it worked out only take their time."""
-        delay = Delay(LATCH.latency + sum(layer.stage.latency for layer in self.fixed))
+    def ahead(self, lines: Signals) -> Signals:
+        """The fixed layers' outputs, on all the host's cores."""
+        out = self.room_ahead(lines)
+        in_blocks(
+            lambda start, stop: self.work_ahead(lines[start:stop], out[start:stop]),
+            len(lines),
+            self.fixed_work,
+        )
+        return out
+
+    def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
+        """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
         rest = self.decision.connect(inputs, ports, live=live)
-        return Circuit([(LATCH, (delay,)), *rest.stages], rest.sums)
+        passive = [LATCH, *(layer.stage for layer in self.fixed)]
+        return Circuit([*((stage, ()) for stage in passive), *rest.stages], rest.sums)
 
-
-def _outputs_of(layer: FixedLayer, inputs: Signals) -> Signals:
-    outputs = layer.signals_for(inputs)
-
-    def block(start: int, stop: int) -> None:
-        _work_ahead(layer.connect(inputs, outputs), start, stop)
-
-    in_blocks(block, len(inputs), layer.work)
-    return outputs
+    def copy(self) -> Self:
+        """A machine that shares only what never changes."""
+        twin = copy.copy(self)
+        twin.decision, twin.counters = self.decision.copy(), self.counters.copy()
+        return twin

@@ -148,13 +148,14 @@ def _declared_range(keys: schema.Retina, cells: int) -> tuple[Array, Array]:
 
 def _measured_range(layout: Layout, frames: Array) -> tuple[Array, Array]:
     axis = 0 if layout.kind == "table" else None
-    size = max(1, 2**18 // max(1, frames[0].nbytes))  # the second look finds the piece in cache
 
-    def extremes(start: int, stop: int) -> list[tuple[Array, Array]]:
-        pieces = (frames[first : min(first + size, stop)] for first in range(start, stop, size))
-        return [(piece.min(axis), piece.max(axis)) for piece in pieces]
+    def extremes(start: int, stop: int) -> tuple[Array, Array]:
+        return frames[start:stop].min(axis), frames[start:stop].max(axis)
 
-    found = np.concatenate(in_blocks(extremes, len(frames), frames[0].nbytes), dtype=np.float64)
+    found = np.array([extremes(0, 256)], np.float64)
+    spans_all_bytes = frames.dtype == np.uint8 and (found[:, 1] - found[:, 0] == 255).all()
+    if len(frames) > 256 and not spans_all_bytes:
+        found = np.array(in_blocks(extremes, len(frames), frames[0].nbytes), np.float64)
     low, high = found[:, 0].min(0), found[:, 1].max(0)
     with np.errstate(all="ignore"):
         if not np.isfinite(high - low).all():

@@ -1,10 +1,12 @@
 """Stages: what a frame passes through, in order, and the parts at work in each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from hardware_models.kernels import Part
 from hardware_models.vectors import Array
+from hardware_models.wires import Delay, Probe
 
 Phase = Literal["forward", "update"]
 
@@ -20,12 +22,31 @@ class Stage:
 
 @dataclass(frozen=True)
 class Circuit:
-    """A machine's parts, connected to some frames. Threads need a circuit each."""
+    """A machine's parts, connected to some frames. Threads need a circuit each.
+
+    A stage with no parts has had its outputs worked out ahead, and only takes its time.
+    """
 
     stages: list[tuple[Stage, tuple[Part, ...]]]
     sums: Array  # the last layer's, for the frame in hand
 
-    def parts(self, phase: Phase) -> tuple[Part, ...]:
+    @cached_property
+    def forward(self) -> tuple[Part, ...]:
+        passive = sum(stage.latency for stage, parts in self.stages if not parts)
+        return (Delay(passive), *self._parts("forward"))
+
+    @cached_property
+    def update(self) -> tuple[Part, ...]:
+        return self._parts("update")
+
+    def probed(self, trace: Array | None) -> "Circuit":
+        """The circuit, copying its sums to `trace` at the end of its last stage."""
+        if trace is None:
+            return self
+        *earlier, (stage, parts) = self.stages
+        return Circuit([*earlier, (stage, (*parts, Probe(self.sums, trace)))], self.sums)
+
+    def _parts(self, phase: Phase) -> tuple[Part, ...]:
         return tuple(part for stage, parts in self.stages if stage.phase == phase for part in parts)
 
 

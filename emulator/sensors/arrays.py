@@ -12,7 +12,7 @@ from hardware_models.vectors import Array
 
 
 class ArraySource(Source):
-    """(frames, columns) is a table; (frames, rows, columns), with or without channels, is pictures."""
+    """(frames, columns) is a table; (frames, rows, columns), any channels last, is pictures."""
 
     def __init__(self, name: str, frames: Any, labels: Any = None) -> None:
         frames = _as_frames(name, frames)

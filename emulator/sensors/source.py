@@ -35,7 +35,7 @@ class Source(ABC):
     def batches(self) -> Iterator[Batch]: ...
 
     def large_batches(self) -> Iterator[Batch]:
-        """Batches for a reader in no hurry for the first: none is empty, and there is at least one."""
+        """Batches for a reader in no hurry for the first: at least one, and none empty."""
         found = False
         for batch in filter(len, self.batches()):
             found = True

@@ -59,7 +59,8 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
         **{f"{name} accuracy": accuracy_text(score) for name, score in scores.items()},
         "cycles": f"{lesson.cycles:,}",
         "emulated time": f"{with_prefix(lesson.seconds, 's')} at {clock}",
-        "overflows": f"{lesson.weight_overflows:,} in weights, {lesson.accumulator_overflows:,} in accumulators",
+        "overflows": f"{lesson.weight_overflows:,} in weights, "
+        f"{lesson.accumulator_overflows:,} in accumulators",
     }
     if len(lesson.classes) > 2:
         rows["ties"] = f"{lesson.ties:,}"
@@ -73,9 +74,13 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
 
 
 def lesson_object(lesson: Lesson) -> dict[str, Any]:
-    scores = {
+    counts = {
+        each.name: getattr(lesson, each.name) for each in dataclasses.fields(lesson) if each.compare
+    }
+    return counts | {
         "train_accuracy": lesson.train_accuracy,
         "test_accuracy": lesson.test_accuracy,
         "confusion": lesson.confusion,
+        "train": lesson.train and dataclasses.asdict(lesson.train),
+        "test": lesson.test and dataclasses.asdict(lesson.test),
     }
-    return dataclasses.asdict(lesson) | scores

@@ -119,7 +119,7 @@ class _Judge:
         return not rare
 
     def _counts_columns(self, cells: Sequence[str]) -> bool:
-        """Whether a row is 0, 1, 2 and so on, as pandas heads unnamed columns, above measurements."""
+        """Whether a row is 0, 1, 2 and so on, as pandas heads unnamed columns."""
         digits = [cell for cell in cells if is_numeric(cell)]
         counts = len(digits) > 2 and digits == [str(i) for i in range(len(digits))]
         return counts and any("." in cell or "," in cell for cell in self.sample[-1].cells)
