@@ -57,3 +57,7 @@ class Batch:
             return batches[0]
         names = batches[0]._arrays()
         return cls(**{name: np.concatenate([getattr(b, name) for b in batches]) for name in names})
+
+
+def is_none(values: Array) -> Array:
+    return np.asarray(values == None)  # noqa: E711

@@ -89,7 +89,9 @@ class Engine(ABC):
                 live,
             )
             work = self.hardware.decision.work + self.work_per_frame
-            for counters in in_blocks(share, len(inputs), work) if self.is_compiled else [share(0, len(inputs))]:
+            for counters in (
+                in_blocks(share, len(inputs), work) if self.is_compiled else [share(0, len(inputs))]
+            ):
                 reply.counters[:] += counters
         return reply
 

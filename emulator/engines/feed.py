@@ -43,8 +43,14 @@ class Feed:
         """Piece by piece: outputs, the rows of them to show, and which examples those are."""
         first, end = self._ready, self._ready + len(order)
         if not self.keeps:
-            yield self.hardware.ahead(self.lines[order]), np.arange(len(order), dtype=order.dtype), order
-        elif end <= len(self.lines) and np.array_equal(order, np.arange(first, end, dtype=order.dtype)):
+            yield (
+                self.hardware.ahead(self.lines[order]),
+                np.arange(len(order), dtype=order.dtype),
+                order,
+            )
+        elif end <= len(self.lines) and np.array_equal(
+            order, np.arange(first, end, dtype=order.dtype)
+        ):
             for start, stop in alongside(self._work_out, first, end, self.hardware.fixed_work):
                 self._ready = stop
                 piece = order[start - first : stop - first]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from emulator.errors import InputError
-from emulator.frames import Batch, Layout
+from emulator.frames import Batch, Layout, is_none
 from emulator.loader import holdout
 from emulator.machine.classes import Classes, distinct
 from emulator.machine.hardware import Hardware
@@ -95,7 +95,7 @@ def _labelled(source: Source) -> Batch:
     if batch.labels is None:
         raise InputError(f"{source.name}: {source.no_labels}")
     if batch.rows is not None and batch.labels.dtype == object:
-        unlabelled = np.equal(batch.labels, None)  # type: ignore[call-overload]
+        unlabelled = is_none(batch.labels)
         for row in batch.rows[unlabelled]:
             source.leave_out("row", "with no label", f"row {row}")
         if unlabelled.all():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, final
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hardware_models.vectors import Array
 Stop = Literal["converged", "cycling", "epoch-limit", "interrupted"]
 
 
+@final
 @dataclass(frozen=True)
 class Score:
     """How the machine answered labelled frames."""

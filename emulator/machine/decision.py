@@ -1,7 +1,7 @@
 """The decision layer: weight registers, adders, decision element and reinforcement."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -131,7 +131,7 @@ class DecisionLayer:
             reach = min(_RANDOM_STEPS * self.rule.step * top_level, word.highest)
             draws = noise.uniform(noise.stream_key(seed, "initial"), self.units, self.inputs)
             return (draws * (2 * reach + 1)).astype(np.int64) - reach
-        rows = [row for row in given if isinstance(row, list)] or [given]
+        rows: list[Any] = [row for row in given if isinstance(row, list)] or [given]
         if len(rows) not in (1, self.units) or {len(row) for row in rows} != {self.inputs}:
             raise InputError(
                 f"decision.initial must have {self.inputs} "

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Protocol, Self
+from typing import Protocol, Self, final
 
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Classes
@@ -47,6 +47,7 @@ class FixedLayer(Layer, Protocol):
     def work_out(self, inputs: Signals, outputs: Signals) -> None: ...
 
 
+@final
 class Hardware:
     def __init__(
         self, program: Program, intake: Intake, classes: Classes, wires: Array | None = None

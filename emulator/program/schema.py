@@ -20,25 +20,25 @@ Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class Clock(Section):
-    frequency: Frequency = Field("100 MHz", description="The core clock.")
+    frequency: Frequency = Field(default="100 MHz", description="The core clock.")
 
 
 class Table(Section):
     """How tables are read. Each is worked out from the file where it is not given."""
 
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = Field(
-        None, description='The character between cells; `" "` stands for any run of spaces.'
+        default=None, description='The character between cells; `" "` stands for any run of spaces.'
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    header: bool | None = Field(None, description="Whether a row names the columns.")
-    encoding: str | None = Field(None, description='Such as `"utf-8"` or `"cp1251"`.')
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    header: bool | None = Field(default=None, description="Whether a row names the columns.")
+    encoding: str | None = Field(default=None, description='Such as `"utf-8"` or `"cp1251"`.')
     missing: list[str] = Field(
-        ["NA", "N/A", "#N/A", "null", "?", "-"],
+        default=["NA", "N/A", "#N/A", "null", "?", "-"],
         description="What marks a missing cell, in any letter case, besides an empty one.",
     )
-    ignore: list[Column] = Field([], description="Columns that are not inputs.")
+    ignore: list[Column] = Field(default=[], description="Columns that are not inputs.")
     text: list[Column] = Field(
-        [], description="Columns to read as words, even if they look like numbers."
+        default=[], description="Columns to read as words, even if they look like numbers."
     )
 
 
@@ -46,22 +46,22 @@ class Retina(Section):
     shape: (
         Annotated[list[Annotated[int, between(1, 2**24)]], Field(min_length=1, max_length=3)] | None
     ) = Field(
-        None,
+        default=None,
         description="`[rows, columns]` of cells; pictures are scaled to it. Default: the data's.",
     )
     code: Literal["level", "thermometer", "direct"] | None = Field(
-        None,
+        default=None,
         description="How a cell drives its lines. Default: `thermometer` for a table, else "
         "`level`.",
     )
     bits: Annotated[int, between(1, 16)] | None = Field(
-        None, description="Each converter's width. Default: 1 for a picture, else 4."
+        default=None, description="Each converter's width. Default: 1 for a picture, else 4."
     )
     range: (
         Annotated[Pair | list[Pair], expecting("[low, high], or one such pair for each column")]
         | None
     ) = Field(
-        None,
+        default=None,
         description="`[low, high]` of the converters, or a pair for each column. "
         "Default: measured at the first training.",
     )
@@ -87,14 +87,16 @@ class Retina(Section):
 class Association(Section):
     """Optional: without it, the retina drives the weight registers."""
 
-    units: Annotated[int, between(1, 2**23)] = Field(512, description="How many A-units.")
+    units: Annotated[int, between(1, 2**23)] = Field(default=512, description="How many A-units.")
     excitatory: Annotated[int, between(0, 2**16)] = Field(
-        5, description="Wires that add to a unit's sum."
+        default=5, description="Wires that add to a unit's sum."
     )
-    inhibitory: Annotated[int, between(0, 2**16)] = Field(5, description="Wires that take from it.")
-    threshold: Int64 = Field(1, description="A unit fires when its sum is at least this.")
+    inhibitory: Annotated[int, between(0, 2**16)] = Field(
+        default=5, description="Wires that take from it."
+    )
+    threshold: Int64 = Field(default=1, description="A unit fires when its sum is at least this.")
     wiring: str | None = Field(
-        None,
+        default=None,
         description="A table with a row of line numbers (from 0) for each unit, the excitatory "
         "ones first. Default: distinct lines at random.",
     )
@@ -107,31 +109,34 @@ class Association(Section):
 
 
 class Decision(Section):
-    weight_bits: Annotated[int, between(2, 32)] = Field(16, description="Each register's width.")
+    weight_bits: Annotated[int, between(2, 32)] = Field(
+        default=16, description="Each register's width."
+    )
     lanes: Annotated[int, between(1, 2**25)] = Field(
-        1, description="Registers of a row read, or written, in one cycle."
+        default=1, description="Registers of a row read, or written, in one cycle."
     )
     overflow: Literal["saturate", "wrap"] = Field(
-        "saturate", description="What a register or accumulator does past its range."
+        default="saturate", description="What a register or accumulator does past its range."
     )
     accumulator_bits: Annotated[int, between(2, 64)] | None = Field(
-        None, description="The accumulator's width. Default: wide enough never to overflow."
+        default=None, description="The accumulator's width. Default: wide enough never to overflow."
     )
     bias: Annotated[bool | Int64, expecting("a whole number, true or false")] = Field(
-        True,
+        default=True,
         description="The bias input's level. `true` is the largest input level (1 for `direct`); "
         "`false` leaves the input out.",
     )
     threshold: Annotated[
         Int64 | list[Int64], expecting("a whole number, or one for each R-unit")
     ] = Field(
-        0, description="Taken from the sum before deciding; a list gives one for each R-unit."
+        default=0,
+        description="Taken from the sum before deciding; a list gives one for each R-unit.",
     )
     initial: Annotated[
         Literal["zeros", "random"] | list[Int64] | list[list[Int64]],
         expecting('"zeros", "random", a list of whole numbers, or such a list for each R-unit'),
     ] = Field(
-        "zeros",
+        default="zeros",
         description='`"zeros"`, `"random"` (within ±8 steps), a row for all R-units, or a row for '
         "each. The bias weight is last.",
     )
@@ -147,65 +152,72 @@ class Stimuli(Section):
     """Optional: generated pictures, in place of `training.data`."""
 
     kind: Literal["letters", "shapes", "bars"] = Field(
-        "letters", description="What is drawn; `training.classes` chooses among them."
+        default="letters", description="What is drawn; `training.classes` chooses among them."
     )
-    count: Annotated[int, between(2, 10**7)] = Field(1000, description="How many to train on.")
+    count: Annotated[int, between(2, 10**7)] = Field(
+        default=1000, description="How many to train on."
+    )
     test: Annotated[int, between(0, 10**7)] = Field(
-        250, description="How many more to test on; any that equals a training picture is left out."
+        default=250,
+        description="How many more to test on; any that equals a training picture is left out.",
     )
     shift: Annotated[float, between(0, 1000)] = Field(
-        1, description="Largest shift each way, in cells."
+        default=1, description="Largest shift each way, in cells."
     )
     rotation: Annotated[float, between(0, 180)] = Field(
-        10, description="Largest turn each way, in degrees."
+        default=10, description="Largest turn each way, in degrees."
     )
-    noise: Share = Field(0.02, description="The share of cells that are inverted.")
+    noise: Share = Field(default=0.02, description="The share of cells that are inverted.")
 
 
 class Training(Section):
-    data: str | None = Field(None, description="A data file, relative to the program.")
+    data: str | None = Field(default=None, description="A data file, relative to the program.")
     examples: list[list[Label]] | None = Field(
-        None, description="Rows written in the program: the inputs, then the label."
+        default=None, description="Rows written in the program: the inputs, then the label."
     )
-    test: str | None = Field(None, description="A data file to test on.")
-    label: Column | None = Field(None, description="A table's label column. Default: the last.")
+    test: str | None = Field(default=None, description="A data file to test on.")
+    label: Column | None = Field(
+        default=None, description="A table's label column. Default: the last."
+    )
     group: Column | None = Field(
-        None, description="A column whose rows of one value a holdout keeps together."
+        default=None, description="A column whose rows of one value a holdout keeps together."
     )
     holdout: Annotated[float, between(0, 0.99)] = Field(
-        0, description="The share kept for testing: seeded, and stratified by class."
+        default=0, description="The share kept for testing: seeded, and stratified by class."
     )
     classes: list[Label] | None = Field(
-        None, description="The classes in order. Default: those in the data, sorted."
+        default=None, description="The classes in order. Default: those in the data, sorted."
     )
     rule: Literal["reward-punishment"] = Field(
-        "reward-punishment", description="The learning rule."
+        default="reward-punishment", description="The learning rule."
     )
-    step: Annotated[int, between(1, 2**31 - 1)] = Field(1, description="c, in w ± c·x.")
+    step: Annotated[int, between(1, 2**31 - 1)] = Field(default=1, description="c, in w ± c·x.")
     margin: Annotated[int, between(0, 2**62)] = Field(
-        0, description="m: a frame is corrected unless it wins by more than this."
+        default=0, description="m: a frame is corrected unless it wins by more than this."
     )
     rivals: Literal["strongest", "all"] = Field(
-        "strongest", description="Which rivals are punished, with more than two classes."
+        default="strongest", description="Which rivals are punished, with more than two classes."
     )
     epochs: Annotated[int, between(0, 10**7)] = Field(
-        100, description="The most passes in a lesson."
+        default=100, description="The most passes in a lesson."
     )
-    shuffle: bool = Field(True, description="Whether each pass has a new order.")
+    shuffle: bool = Field(default=True, description="Whether each pass has a new order.")
     until: Literal["pass", "streak"] = Field(
-        "pass",
+        default="pass",
         description="Converge after a whole clean pass, or as soon as every example has passed "
         "since the last correction.",
     )
     pocket: bool = Field(
-        False, description="Answer with the end-of-pass weights that did best on the training data."
+        default=False,
+        description="Answer with the end-of-pass weights that did best on the training data.",
     )
 
 
 class Program(Section):
-    description: str = Field("", description="One line on what the program is for.")
+    description: str = Field(default="", description="One line on what the program is for.")
     seed: Annotated[int, between(0, 2**64 - 1)] = Field(
-        0, description="Decides wiring, order, holdout and noise, each in a stream of its own."
+        default=0,
+        description="Decides wiring, order, holdout and noise, each in a stream of its own.",
     )
     clock: Clock = Field(default_factory=Clock)
     table: Table = Field(default_factory=Table)

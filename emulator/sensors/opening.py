@@ -52,7 +52,7 @@ def _test_part(path: Path, known: Layout | None) -> Source | None:
     """The frames that a folder or archive sets apart for testing."""
     if path.is_dir():
         frames = array_files.frames_file_in(path, testing=True)
-        return frames and array_files.open_array_file(frames, known)
+        return array_files.open_array_file(frames, known) if frames else None
     return (
         array_files.open_npz(path, known, testing=True) if path.suffix.lower() == ".npz" else None
     )

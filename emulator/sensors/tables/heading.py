@@ -55,7 +55,8 @@ class Heading:
         if header is None and keys.header:
             header, first = grid.sample[first], first + 1
         if keys.header is False and header:
-            header, first = None, grid.sample.index(header)
+            first = grid.sample.index(header)
+            header = None
         if first >= len(grid.sample):
             raise InputError(f"{grid.name}: no rows of data")
         return cls(_names(header, judge.width), header, grid.sample[first:], judge.numeric)
@@ -97,7 +98,12 @@ class _Judge:
         if cells[0].startswith("#") and self.columns[0].count(cells[0]) < 2:
             return False
         if len(cells) != self.width:  # a damaged first row must be refused, not passed over
-            return 2 * sum(map(is_numeric, cells)) > max(2, len(cells))
+            numbers = sum(map(is_numeric, cells))
+            recurs = any(
+                cell and not is_numeric(cell) and any(column.count(cell) for column in self.columns)
+                for cell in cells
+            )
+            return 2 * numbers > max(2, len(cells)) or (numbers > 0 and recurs)
         present = [(i, cell) for i, cell in enumerate(cells) if cell.casefold() not in self.missing]
         words = [(i, cell) for i, cell in present if not (is_numeric(cell) or has_unit(cell))]
         rare = [(i, cell) for i, cell in words if self.columns[i].count(cell) == 1]
@@ -111,7 +117,7 @@ class _Judge:
         misplaced = sum(self.numeric[i] for i, _ in words)
         numbers = len(present) - len(words)
         if numbers:
-            return numbers > misplaced
+            return numbers >= misplaced
         if misplaced:
             return False
         if not any(self.numeric):  # all words: a header's don't come again below

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from emulator.errors import InputError, quoted
-from emulator.frames import Batch
+from emulator.frames import Batch, is_none
 from emulator.program.schema import Table
 from emulator.sensors.source import Source
 from emulator.sensors.tables.grid import Chunk, Grid, Row, as_text
@@ -124,35 +124,27 @@ class TableSource(Source):
     def _batch(self, rows: Array, values: Array, others: Array) -> Batch:
         roles = self.roles
 
-        def column_as(column: int | None, convert: Callable[[str], object]) -> Array | None:
-            return (
-                None
-                if column is None
-                else self._converted(others[:, self._other.index(column)], convert)
-            )
+        def column_as(column: int, convert: Callable[[str], object]) -> Array:
+            return self._converted(others[:, self._other.index(column)], convert)
 
         if roles.numbers != self._numeric:
             values = values[:, np.searchsorted(self._numeric, roles.numbers)]
-        words = (
-            np.stack([column_as(column, _as_word) for column in roles.words], 1)
-            if roles.words
-            else None
-        )  # type: ignore[arg-type]
+        words = [column_as(column, _as_word) for column in roles.words]
         batch = Batch(
-            values, column_as(roles.label, as_label), words, column_as(roles.group, str), rows
+            values,
+            labels=None if roles.label is None else column_as(roles.label, as_label),
+            words=np.stack(words, 1) if words else None,
+            groups=None if roles.group is None else column_as(roles.group, str),
+            rows=rows,
         )
-        gaps = (
-            np.isnan(values)
-            if words is None
-            else np.hstack([np.isnan(values), np.equal(words, None)])
-        )  # type: ignore[call-overload]
+        gaps = np.column_stack([np.isnan(values), *map(is_none, words)])
         if not gaps.any():
             return batch
-        inputs = roles.numbers + roles.words
-        for place in np.flatnonzero(gaps.any(1)):
+        inputs, has_gap = roles.numbers + roles.words, np.asarray(gaps.any(1))
+        for place in np.flatnonzero(has_gap):
             column = self.heading.names[inputs[gaps[place].argmax()]]
             self.leave_out("row", "with a missing cell", f"row {rows[place]} ({column})")
-        return batch[~gaps.any(1)]
+        return batch[~has_gap]
 
     def _converted(self, cells: Sequence[Any] | Array, convert: Callable[[str], object]) -> Array:
         texts = {cell: as_text(cell) for cell in set(cells)}

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN = .venv/bin
+DATA ?= ../shared/data
+
+.PHONY: demo test lint bench
+
+demo: .venv/with-demo
+	$(BIN)/neurocomputer demo
+
+test: .venv/with-test
+	$(BIN)/pytest
+
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/with-bench
+	$(BIN)/python -m benchmarks "$(DATA)"
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-demo: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
