@@ -102,18 +102,48 @@ class NarrowAdders(NamedTuple):
     counters: Array
 
     def step(self, frame: int, cycle: int) -> int:
-        products = self.products
-        overflows = 0
+        products, highest = self.products, (1 << self.word.bits - 1) - 1
+        overflows, length = 0, len(products)
         for unit in range(len(self.sums)):
-            for start in range(0, len(self.x), WIDTH):
-                store(products, start, _products(self, unit, start, cycle))
-            held = 0
-            for start in range(0, self.cycles * self.lanes, self.lanes):
-                asked = held
-                for address in range(start, min(start + self.lanes, len(products))):
-                    asked += products[np.uint64(address)]
-                held = fit(asked, self.word)
-                overflows += held != asked
+            held, reach = _sum_and_reach(self, unit, 0, length, cycle)
+            if reach > highest:
+                held = 0
+                for start in range(0, length, WIDTH):
+                    part, reach = _sum_and_reach(self, unit, start, start + WIDTH, cycle)
+                    if abs(held) + reach <= highest:
+                        held += part
+                        continue
+                    store(products, start, _products(self, unit, start, cycle))
+                    held, found = _cycle_by_cycle(self, held, start)
+                    overflows += found
             self.sums[unit] = held
         self.counters[ACCUMULATOR_OVERFLOWS] += overflows
         return self.cycles
+
+
+@inlined
+def _sum_and_reach(adders: Any, unit: int, start: int, stop: int, cycle: int) -> tuple[int, int]:
+    """The sum over some addresses, and a bound on every partial sum on the way to it."""
+    signed = magnitudes = add_pairs(vector_of(0, adders.carrier))
+    for first in range(start, stop, WIDTH):
+        products = _products(adders, unit, first, cycle)
+        signed = signed + add_pairs(products)
+        magnitudes = magnitudes + add_pairs(max(products, products * -1))
+    whole = total(signed)
+    return whole, (total(magnitudes) >> 1) + (abs(whole) >> 1) + 1
+
+
+@inlined
+def _cycle_by_cycle(adders: Any, held: int, start: int) -> tuple[int, int]:
+    """Add 64 products; a cycle that runs on past them leaves its exact sum so far in `held`."""
+    overflows, length = 0, len(adders.products)
+    address, cycle_end = start, (start // adders.lanes + 1) * adders.lanes
+    while address < start + WIDTH:
+        while address < min(cycle_end, start + WIDTH):
+            held += adders.products[np.uint64(address)]
+            address += 1
+        if address in (cycle_end, length):
+            asked, held = held, fit(held, adders.word)
+            overflows += held != asked
+        cycle_end += adders.lanes
+    return held, overflows

@@ -56,6 +56,7 @@ SPELLINGS = {
     "units": "size,mass,kind\ncm,kg,\n" + BODY,
     "blank rows": CLEAN.replace("owl\n", "owl\n\n,,\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "empty column": CLEAN.replace("\n", ",\n").replace("kind,", "kind,remarks"),
     "footer": CLEAN + "Source: a survey\n",
     "repeated header": CLEAN.replace("3,", "size,mass,kind\n3,"),
     "pandas index": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),

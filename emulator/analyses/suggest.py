@@ -111,7 +111,7 @@ def _column_lines(source: TableSource, program: Program) -> list[Line]:
 
 def _table_lines(batch: Batch) -> list[Line]:
     lines = 15 * batch.frames.shape[1] + 2 * (0 if batch.words is None else batch.words.shape[1])
-    wires = min(3, lines // 2)
+    wires = min(2, lines // 2)
     return [
         Line("retina.code", "thermometer", "a line for each level of each column"),
         Line("retina.bits", 4),
@@ -125,11 +125,10 @@ def _table_lines(batch: Batch) -> list[Line]:
         Line("association.threshold", 1),
         Line(
             "training.margin",
-            _TABLE_UNITS // 4,
+            4 * _TABLE_UNITS,
             "corrects narrow wins too, which helps on unseen frames",
         ),
         Line("training.epochs", _epochs(len(batch))),
-        Line("training.pocket", True, "keep the weights of the best pass"),
     ]
 
 

@@ -26,6 +26,7 @@ for command in (
 
 def main() -> None:
     """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="neurocomputer")
     except InputError as error:

@@ -1,6 +1,7 @@
 """Classes: the user's labels, and the numbers that the machine knows them by."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,7 +62,8 @@ def _loosely(label: Label) -> Label:
     number = _number(label)
     if number is not None:
         return number
-    return str(label).casefold() if len(str(label)) > 1 else label  # "a" and "A" are two letters
+    text = unicodedata.normalize("NFKC", str(label)).strip().rstrip(".\0")
+    return text.casefold() if len(text) > 1 else label  # "a" and "A" are two letters
 
 
 @dataclass(frozen=True)

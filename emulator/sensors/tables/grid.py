@@ -1,5 +1,6 @@
 """A grid of cells, from whatever kind of file."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -51,4 +52,5 @@ def sample_of(rows: Iterator[Row]) -> list[Row]:
 
 def as_text(cell: object) -> str:
     """A workbook holds 3 as 3.0."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text)

@@ -35,7 +35,7 @@ class Roles:
     words: list[int]
     label: int | None
     group: int | None
-    row_counters: list[int] = field(default_factory=list)
+    left_out: dict[int, str] = field(default_factory=dict)  # with the reason
 
     @classmethod
     def of(cls, heading: Heading, keys: Table, wanted: Wanted) -> Self:
@@ -45,6 +45,7 @@ class Roles:
         names = heading.names
         group = None if wanted.group is None else find(heading, wanted.group, "training.group")
         set_aside = {group, *(find(heading, column, "table.ignore") for column in keys.ignore)}
+        empty = [i for i in _blank_columns(heading) - set_aside if not heading.is_unnamed(i)]
         set_aside |= _blank_columns(heading)
         label = (
             None
@@ -86,7 +87,14 @@ class Roles:
             named=heading.header is not None,
             label=None if label is None else names[label],
         )
-        return cls(layout, numbers, words, label, group, counters)
+        return cls(
+            layout,
+            numbers,
+            words,
+            label,
+            group,
+            dict.fromkeys(counters, "of row numbers") | dict.fromkeys(empty, "found empty"),
+        )
 
     @classmethod
     def _as_before(cls, heading: Heading, wanted: Wanted, known: Layout) -> Self:
@@ -140,11 +148,7 @@ def _fills(heading: Heading, set_aside: set[int | None], known: Layout) -> bool:
 
 
 def _blank_columns(heading: Heading) -> set[int]:
-    return {
-        i
-        for i in range(len(heading.names))
-        if heading.is_unnamed(i) and not any(heading.cells_of(i))
-    }
+    return {i for i in range(len(heading.names)) if not any(heading.cells_of(i))}
 
 
 def _counts_rows(heading: Heading, column: int) -> bool:

@@ -32,8 +32,8 @@ class TableSource(Source):
             sample = (cell for column in roles.numbers for cell in heading.cells_of(column))
             self.spelling = Spelling.of(sample, keys.decimal, grid.separator)
         super().__init__(grid.name, roles.layout)
-        for column in roles.row_counters:
-            self.leave_out("column", "of row numbers", quoted(heading.names[column]))
+        for column, reason in roles.left_out.items():
+            self.leave_out("column", reason, quoted(heading.names[column]))
         self._numeric = sorted(roles.numbers)
         self._is_number = np.isin(range(len(heading.names)), roles.numbers).tolist()
         self._other = [column for column, is_number in enumerate(self._is_number) if not is_number]
