@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from emulator.frames import Batch
+from emulator.machine.intake import Sensing
 from emulator.sensors.array_files import read_array
 from hardware_models.vectors import Array
 
@@ -25,8 +27,8 @@ def images_and_labels(data: Path, crop: int = 4) -> tuple[Array, Array]:
 
 def decision_inputs(machine: Any, frames: Array) -> Array:
     """What the peers are handed for free: the A-units' outputs or, with none, the retina's."""
-    from emulator.frames import Batch
-
     hardware = machine.hardware
-    levels: Array = hardware.ahead(hardware.intake.convert(Batch(frames))[0]).levels()
+    levels: Array = hardware.ahead(
+        Sensing(hardware.intake, hardware.intake.layout, "peer").lines(Batch(frames))
+    ).levels()
     return levels

@@ -1,6 +1,8 @@
 """Timing several jobs in turn, so that all meet the same host."""
 
 import argparse
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,6 +24,12 @@ def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 7) -> d
 
 def data_folder(description: str | None) -> Path:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="a folder with MNIST's IDX files in mnist/")
+    parser.add_argument("data", type=Path, help="the folder of real inputs: see docs/figures.md")
     folder: Path = parser.parse_args().data
     return folder
+
+
+def peak_memory(code: str) -> int:
+    """The most that a new Python process holds while it runs `code`, in KiB."""
+    report = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", f"{code}\n{report}"]).split()[-1])

@@ -6,9 +6,28 @@ from typing import TYPE_CHECKING, Any
 from emulator.errors import InputError
 
 if TYPE_CHECKING:
-    from emulator.api import Answers, Interrupted, Lesson, Machine, build, load
+    from emulator.api import (
+        Answers,
+        Interrupted,
+        Lesson,
+        Machine,
+        StreamReport,
+        TimedAnswers,
+        build,
+        load,
+    )
 
-__all__ = ["Answers", "InputError", "Interrupted", "Lesson", "Machine", "build", "load"]
+__all__ = [
+    "Answers",
+    "InputError",
+    "Interrupted",
+    "Lesson",
+    "Machine",
+    "StreamReport",
+    "TimedAnswers",
+    "build",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

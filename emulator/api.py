@@ -1,6 +1,7 @@
 """The Python API, which the command line and every view use too."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,7 @@ import numpy as np
 from emulator.engines import engine_named
 from emulator.errors import InputError
 from emulator.files import PathLike
-from emulator.frames import Layout
-from emulator.loader import examples
+from emulator.loader import examples, wiring
 from emulator.loader.answering import Answers, answer_all
 from emulator.loader.course import Course
 from emulator.loader.lessons import give_lesson
@@ -18,14 +18,26 @@ from emulator.loader.teacher import OnProgress
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Label
 from emulator.machine.hardware import Hardware
-from emulator.program.reading import as_tree, checked, read_program
+from emulator.program.reading import as_tree, changed, checked, read_program
 from emulator.program.schema import Program
 from emulator.records.run_file import load_run, save_run
-from emulator.sensors.opening import has_own_data, open_source, own_test_data, own_training_data
+from emulator.sensors.opening import Opener
+from emulator.sensors.own_data import has_own_data, own_test_data, own_training_data
 from emulator.sensors.source import Source
+from emulator.streams.results import StreamReport, TimedAnswers
+from emulator.streams.runner import OnAnswers, Stream
 from hardware_models.vectors import Array
 
-__all__ = ["Answers", "Interrupted", "Lesson", "Machine", "build", "load"]
+__all__ = [
+    "Answers",
+    "Interrupted",
+    "Lesson",
+    "Machine",
+    "StreamReport",
+    "TimedAnswers",
+    "build",
+    "load",
+]
 
 
 class Machine:
@@ -66,7 +78,7 @@ class Machine:
         hardware, train, tested = examples.for_training(
             self.program, self._hardware, source, hold_out=hold_out
         )
-        test_source = self._test_source(test, hardware.intake.layout, own=frames is None)
+        test_source = self._test_source(test, hardware, own=frames is None)
         if test_source:
             tested = examples.for_testing(hardware, test_source)
 
@@ -101,10 +113,54 @@ class Machine:
     ) -> Answers:
         """`predict` in full: with the score, the counts and, on request, each R-unit's sum."""
         hardware = self._hardware or self._untrained()
-        source = open_source(frames, labels, self.program, hardware and hardware.intake.layout)
+        source = self._opener(hardware).open(frames, labels)
         if hardware is None:
-            hardware = self._preview = examples.without_data(self.program, source.layout)
+            hardware = self._preview = wiring.without_data(self.program, source.layout)
         return answer_all(hardware, source, engine_named(engine), sums=sums, scored=scored)
+
+    def stream(
+        self,
+        source: Any,
+        labels: Any = None,
+        *,
+        times: Any = None,
+        learn: bool = False,
+        settings: Mapping[str, Any] | None = None,
+        engine: str = "burst",
+        on_answers: OnAnswers | None = None,
+        on_progress: Callable[[int], None] | None = None,
+    ) -> StreamReport:
+        """Offer frames in emulated time. With `learn`, each is answered and then learnt from.
+
+        `source` may also be "-" for standard input, "scene", or any iterable of frames or of
+        (frame, label) or (frame, label, seconds). `settings` are dotted keys for this stream alone.
+        `on_answers` gets the answers as they are made, `on_progress` the count of frames offered.
+        """
+        engine_type, settings = engine_named(engine), dict(settings or {})
+        if settings.keys() & {"sensor.rate", "sensor.arrivals"}:
+            settings.setdefault("sensor.timestamps", False)
+        own = self._hardware or (None if learn else self._untrained())
+        program = changed(self.name, self.program, settings, wired=own is not None or learn)
+        hardware = own and own.reprogrammed(program)
+        opener = replace(self._opener(hardware), program=program, one_by_one=on_answers is not None)
+        opened = opener.open(source, labels, times)
+        if hardware:
+            batches = opened.batches()
+        else:
+            hardware, batches = wiring.wired_for_stream(program, opened)
+        try:
+            report = Stream(hardware, opened, engine_type, learn=learn, on_answers=on_answers).run(
+                batches, on_progress
+            )
+        except InputError:
+            learn = learn and opened.once  # what can be read again can be mended and read again
+            raise
+        finally:
+            if learn:
+                self._hardware, self._course = hardware.reprogrammed(self.program), None
+        if report.interrupted:
+            raise Interrupted(report)
+        return report
 
     def save(self, path: PathLike) -> None:
         save_run(path, self.name, self.hardware)
@@ -138,7 +194,7 @@ class Machine:
     @property
     def hardware(self) -> Hardware:
         """The wired parts. Before any training, as they would be for the program's own data."""
-        return self._hardware or self._untrained() or examples.without_data(self.program, None)
+        return self._hardware or self._untrained() or wiring.without_data(self.program, None)
 
     def _untrained(self) -> Hardware | None:
         if self._preview is None and has_own_data(self.program):
@@ -152,22 +208,24 @@ class Machine:
             return hardware
         if not self.program.retina.range and self.program.retina.code != "direct":
             assumed = {**assumed, "retina.range": [0, 1]}
-        return examples.without_data(checked(self.name, as_tree(self.program), assumed), None)
+        return wiring.without_data(checked(self.name, as_tree(self.program), assumed), None)
 
-    @property
-    def _layout(self) -> Layout | None:
-        return self._hardware and self._hardware.intake.layout
+    def _opener(self, hardware: Hardware | None) -> Opener:
+        if hardware is None:
+            return Opener(self.program)
+        return Opener(hardware.program, hardware.intake.layout, hardware.classes.labels)
 
     def _training_source(self, frames: Any, labels: Any) -> Source:
-        if frames is None:
-            return own_training_data(self.name, self.program, self._layout)
-        return open_source(frames, labels, self.program, self._layout, training=True)
+        opener = replace(self._opener(self._hardware), training=True)
+        return (
+            own_training_data(self.name, opener) if frames is None else opener.open(frames, labels)
+        )
 
-    def _test_source(self, test: Any, layout: Layout, *, own: bool) -> Source | None:
+    def _test_source(self, test: Any, hardware: Hardware, *, own: bool) -> Source | None:
         if test is None:
-            return own_test_data(self.program, layout) if own else None
+            return own_test_data(self._opener(hardware)) if own else None
         frames, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-        return open_source(frames, labels, self.program, layout)
+        return self._opener(hardware).open(frames, labels)
 
 
 def build(

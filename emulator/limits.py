@@ -10,6 +10,11 @@ MAX_WORDS = 256  # distinct values of a text column
 MAX_LINES = 2**24  # retina lines
 MAX_ARRAY_BYTES = 4 * 2**30  # of one array in a data file, decompressed
 MAX_LINE_CHARACTERS = 2**24  # in one line of a text file
+MAX_PIXELS = 2**27  # in one picture
+MAX_UNPACKED_BYTES = 16 * 2**30  # of an archive
+MAX_WORKBOOK_BYTES = 2 * 2**30  # decompressed
+MAX_FILES = 10**6  # in an archive
+MAX_BLANK_FRAMES = 10**6  # between two events
 MAX_PROGRAM_BYTES = 2**24
 _ALWAYS_FITS = 2**26
 

@@ -40,6 +40,26 @@ def below(limit: int, key: Any, element: int, counter: int) -> int:
     return int(uniform_at(key, element, counter) * limit)
 
 
+@inlined
+def normal_at(key: Any, element: int, counter: int) -> float:
+    """A standard normal number, by Box and Muller's method."""
+    radius = np.sqrt(-2 * np.log(1 - uniform_at(key, element, 2 * counter)))
+    return float(radius * np.cos(2 * np.pi * uniform_at(key, element, 2 * counter + 1)))
+
+
+@kernel
+def _fill_normal(key: Any, out: Array) -> None:
+    for element in range(out.shape[0]):
+        for counter in range(out.shape[1]):
+            out[element, counter] = normal_at(key, element, counter)
+
+
+def normal(key: np.uint64, elements: int, counters: int) -> Array:
+    out = np.empty((elements, counters))
+    _fill_normal(key, out)
+    return out
+
+
 @kernel
 def _fill_uniform(key: Any, first: int, out: Array) -> None:
     for element in range(out.shape[0]):

@@ -49,6 +49,13 @@ class Retina:
     def lines(self) -> int:
         return int((self._steps - 1).sum()) if self.code == "thermometer" else self.cells
 
+    @property
+    def first_lines(self) -> Array:
+        """Each cell's first line."""
+        each = (1 << self.bits) - 1 if self.code == "thermometer" else np.ones_like(self.bits)
+        first: Array = np.cumsum(each) - each
+        return first
+
     @cached_property
     def top_level(self) -> int:
         """The largest level of a line; 1 for `direct`, whose levels have no top."""

@@ -3,7 +3,8 @@
 On/off lines are packed 64 to a uint64 word, line 0 lowest. Other lines hold a signed integer each.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,11 +27,19 @@ class Signals:
     def of_levels(cls, frames: int, lines: int, peak: int) -> Self:
         return cls(aligned_empty((frames, lines), narrowest(peak)), lines, peak)
 
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        if len(pieces) == 1:
+            return pieces[0]
+        rows = np.concatenate([piece.rows for piece in pieces])
+        return cls(rows, pieces[0].lines, max(piece.peak for piece in pieces))
+
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, frames: slice | Array) -> Self:
-        return replace(self, rows=self.rows[frames])
+        rows = self.rows[frames] if isinstance(frames, slice) else self.rows.take(frames, 0)
+        return type(self)(rows, self.lines, self.peak)
 
     def levels(self) -> Array:
         """Each line's level as an integer: (frames, lines)."""

@@ -153,3 +153,37 @@ class Model:
                 return "cycling", epoch
             states.append(str(self.weights))
         return "epoch-limit", self.rule["epochs"]
+
+
+def stream_cycle_by_cycle(model, frames, labels, arrivals, queue, when_full):
+    """Rows of frame, answer, arrival, start, decide, corrected; then peak, stalled and end."""
+    rows, waiting, offered, free_at, peak, stalled = [], [], 0, 0, 0, 0
+    offset = model.cycle
+
+    def start(frame, now):
+        model.cycle = offset + now
+        answer, corrected = model.show(frames[frame], labels[frame])
+        rows.append(
+            (frame, answer, arrivals[frame], now, now + model.answer_cycles() - 1, corrected)
+        )
+        return model.cycle - offset
+
+    now = -1
+    while True:
+        now += 1
+        if waiting and free_at <= now:
+            free_at = start(waiting.pop(0), now)
+        while offered < len(frames) and arrivals[offered] <= now:
+            if free_at <= now:
+                free_at = start(offered, now)
+            elif len(waiting) < queue:
+                waiting.append(offered)
+            elif when_full == "stall":
+                stalled += 1
+                break
+            elif when_full == "drop-oldest" and waiting:
+                waiting = [*waiting[1:], offered]
+            offered += 1
+            peak = max(peak, len(waiting))
+        if offered == len(frames) and not waiting:
+            return rows, peak, stalled, max(free_at, now)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.frames import Batch
 from emulator.loader import holdout
 
 DIRECT = {"retina": {"code": "direct"}}
@@ -53,20 +52,25 @@ def test_the_range_leaves_held_out_frames_out():
     for seed in range(8):
         machine = emulator.build({"seed": seed, "training": {"holdout": 0.5}})
         machine.train(frames, labels)
-        kept, _ = holdout.split(Batch(frames), labels, 0.5, seed)
-        assert machine.hardware.intake.retina.high == kept.max()
+        kept, _ = holdout.split(labels, None, 0.5, seed)
+        assert machine.hardware.intake.retina.high == frames[kept].max()
 
 
 def test_a_holdout_is_stratified_seeded_and_keeps_groups_together():
     labels = np.repeat(np.arange(3, dtype=np.int32), [100, 20, 1])
-    kept, held = holdout.split(Batch(labels), labels, 0.3, 1)
+    kept, held = holdout.split(labels, None, 0.3, 1)
     assert np.bincount(labels[held]).tolist() == [30, 6]
-    assert sorted([*kept, *held]) == list(range(121))
-    assert held.tolist() != holdout.split(Batch(labels), labels, 0.3, 2)[1].tolist()
+    assert (kept != held).all()
+    assert held.tolist() != holdout.split(labels, None, 0.3, 2)[1].tolist()
     groups = np.arange(121) // 5
-    kept, held = holdout.split(Batch(labels, groups=groups), labels, 0.3, 1)
+    kept, held = holdout.split(labels, groups, 0.3, 1)
     assert np.bincount(labels[held]).tolist() == [30, 5]
     assert not {*groups[kept]} & {*groups[held]}
+
+
+def test_a_single_series_is_split_by_time_with_no_shared_samples():
+    kept, held = holdout.split(np.repeat([0, 1], 10), np.zeros(20, int), 0.4, 1, overlap=1)
+    assert "".join(np.where(kept, "t", np.where(held, "h", "."))) == "tttttt.hhh" * 2
 
 
 def test_weights_set_by_hand_answer_with_no_training():

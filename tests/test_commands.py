@@ -40,6 +40,7 @@ def test_train_save_inspect_predict(command):
         ("letters", "converged", 0.97),
         ("iris", "converged", 0.9),
         ("digits", "converged", 0.96),
+        ("vibration", "converged", 0.95),
     ],
 )
 def test_bundled_programs(command, name, stop, least):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.sensors.opening import open_source
+from emulator.sensors.opening import Opener
 from emulator.sensors.tables import text
 
 FRAMES = [[1.5, -2.0], [1250.25, 0.5], [3.0, 4.125], [0.0, 7.0]]
@@ -26,7 +26,7 @@ def table(tmp_path):
 
 
 def read(path, **keys):
-    source = open_source(path, None, emulator.build({}, keys).program, None)
+    source = Opener(emulator.build({}, keys).program).open(path)
     return source, source.read_all()
 
 

@@ -7,17 +7,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from emulator.api import build
-from emulator.frames import Batch
-from emulator.loader.examples import looks_measured
-from emulator.machine.intake import is_free_text
+from emulator.frames import Layout
+from emulator.loader.wiring import looks_measured
+from emulator.machine.calibration import is_free_text
 from emulator.program.schema import Program
-from emulator.sensors.opening import open_source, own_test_data
+from emulator.sensors.opening import Opener
+from emulator.sensors.own_data import own_test_data
+from emulator.sensors.playlists import Playlist
+from emulator.sensors.source import Source
 from emulator.sensors.tables.heading import LABEL_NAMES, loose_name
 from emulator.sensors.tables.source import TableSource, as_label
 
-_TABLE_UNITS = 4096
-_LARGEST_SIDE = 32
+_UNITS = 4096
+_LARGEST_SIDE = 40
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,18 @@ def suggest_program(data: Path, folder: Path, given: dict[str, Any]) -> str:
             {}, {**{line.key: line.value for line in lines}, "training.data": data, **given}
         ).program
 
-    source = open_source(data, None, program(), None, training=True)
+    source = Opener(program(), training=True).open(data, program().training.labels)
     if isinstance(source, TableSource):
         lines += _column_lines(source, program())
-        source = open_source(data, None, program(), None, training=True)
-    batch = source.read_all()
-    lines += _picture_lines(batch) if source.layout.kind == "picture" else _table_lines(batch)
-    if own_test_data(program(), source.layout) is None:
+        source = Opener(program(), training=True).open(data, program().training.labels)
+    if source.layout.kind == "table" and (window := _window_for(source)):
+        lines.append(Line("sensor.window", window, "this looks like a log: samples in a frame"))
+        lines.append(Line("sensor.hop", window // 4, "samples from one frame to the next"))
+        source = Opener(program(), training=True).open(data, program().training.labels)
+    frames = sum(map(len, source.batches(large=True)))
+    lines += _LINES_FOR[source.layout.kind](source.layout)
+    lines.append(Line("training.epochs", max(10, min(100, 10**6 // frames))))
+    if own_test_data(Opener(program(), source.layout)) is None:
         lines.append(Line("training.holdout", 0.3, "the share kept for testing"))
     lines += [
         Line("decision.weight_bits", 16),
@@ -61,7 +71,7 @@ def suggest_program(data: Path, folder: Path, given: dict[str, Any]) -> str:
     }
     build({}, {**{key: line.value for key, line in chosen.items()}, "training.data": data}).hardware  # noqa: B018
     return _as_toml(
-        f"A machine for {json.dumps(data.name, ensure_ascii=False)}: {len(batch):,} frames.",
+        f"A machine for {json.dumps(data.name, ensure_ascii=False)}: {frames:,} frames.",
         list(chosen.values()),
     )
 
@@ -109,51 +119,76 @@ def _column_lines(source: TableSource, program: Program) -> list[Line]:
     return lines
 
 
-def _table_lines(batch: Batch) -> list[Line]:
-    lines = 15 * batch.frames.shape[1] + 2 * (0 if batch.words is None else batch.words.shape[1])
-    wires = min(2, lines // 2)
+def _window_for(source: Source) -> int | None:
+    """A table is a log if it is timed or one of a folder's, and its labels stay for long."""
+    rows = stretches = 0
+    is_timed = isinstance(source, Playlist) and source.layout.label is None
+    for batch in source.batches(large=True):
+        is_timed |= batch.times is not None
+        if not is_timed or batch.words is not None or batch.labels is None:
+            return None
+        rows += len(batch)
+        stretches += 1 + int(np.count_nonzero(batch.labels[1:] != batch.labels[:-1]))
+    longest = rows // stretches // 4
+    return min(256, 1 << longest.bit_length() - 1) if longest >= 32 else None
+
+
+def _association(units: int, wires: int, margin: int) -> list[Line]:
+    return [
+        Line(
+            "association.units", units, "A-units let the boundary bend; more are slower and better"
+        ),
+        Line(
+            "association.excitatory", wires + 1, "one more, so that all lines lit differs from none"
+        ),
+        Line("association.inhibitory", wires),
+        Line("association.threshold", 1),
+        Line("training.margin", margin, "corrects narrow wins too, which helps on unseen frames"),
+    ]
+
+
+def _table_lines(layout: Layout) -> list[Line]:
+    lines = 15 * layout.shape[0] + len(layout.words)
     return [
         Line("retina.code", "thermometer", "a line for each level of each column"),
         Line("retina.bits", 4),
-        Line(
-            "association.units",
-            _TABLE_UNITS,
-            "A-units let the boundary bend; remove the section for a linear machine",
-        ),
-        Line("association.excitatory", wires),
-        Line("association.inhibitory", wires),
-        Line("association.threshold", 1),
-        Line(
-            "training.margin",
-            4 * _TABLE_UNITS,
-            "corrects narrow wins too, which helps on unseen frames",
-        ),
-        Line("training.epochs", _epochs(len(batch))),
+        *_association(_UNITS, min(2, (lines - 1) // 2), 4 * _UNITS),
     ]
 
 
-def _picture_lines(batch: Batch) -> list[Line]:
-    height, width, *channels = batch.frames.shape[1:]
+def _series_lines(layout: Layout) -> list[Line]:
+    bands = min(16, layout.shape[0] // 2)
+    return [
+        Line("front_end.bands", bands, "beside each channel's RMS and peak"),
+        *_table_lines(layout),
+    ]
+
+
+def _picture_lines(layout: Layout) -> list[Line]:
+    height, width = layout.shape[:2]
     scale = min(1, _LARGEST_SIDE / max(height, width))
     shape = [max(1, round(height * scale)), max(1, round(width * scale))]
-    cells = math.prod([*shape, *channels])
-    units, wires = (4096 if cells > 25 else 512), min(5, cells // 2)
     return [
         Line("retina.shape", shape, "pictures are scaled to this"),
         Line("retina.bits", 1, "each cell is on or off"),
-        Line("association.units", units, "more units are slower and more accurate"),
-        Line("association.excitatory", max(1, wires)),
-        Line("association.inhibitory", wires),
-        Line("association.threshold", 1),
-        Line(
-            "training.margin", units // 2, "corrects narrow wins too, which helps on unseen frames"
-        ),
-        Line("training.epochs", _epochs(len(batch))),
+        *_association(_UNITS, min(4, (math.prod(shape) - 1) // 2), _UNITS // 2),
     ]
 
 
-def _epochs(frames: int) -> int:
-    return max(10, min(100, 10**6 // frames))
+def _event_lines(layout: Layout) -> list[Line]:
+    return [
+        Line("sensor.window", "50 ms", "a frame's time; or its number of events"),
+        Line("sensor.polarity", "keep", 'or "merge"'),
+        *_picture_lines(layout),
+    ]
+
+
+_LINES_FOR = {
+    "table": _table_lines,
+    "series": _series_lines,
+    "picture": _picture_lines,
+    "events": _event_lines,
+}
 
 
 def _as_value(value: Any) -> str:

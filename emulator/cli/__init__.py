@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emulator.cli import inspecting, starting, training
+from emulator.cli import inspecting, starting, streaming, training
 from emulator.errors import InputError, printable
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     starting.new,
     training.train,
     training.predict,
+    streaming.stream,
     inspecting.inspect,
 ):
     app.command()(command)

@@ -5,7 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
+import emulator
+from emulator.errors import InputError
+from emulator.files import require_writable
+
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run file, from train --out.")]
+MachineArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or a program.")]
+LabelsOption = Annotated[
+    Path | None, typer.Option(help="A table of start, end and label, for recordings.")
+]
 EngineOption = Annotated[str, typer.Option(help="burst, or event; their results are the same.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 SetOption = Annotated[
@@ -22,3 +30,25 @@ def overrides(settings: list[str] | None, **options: object) -> dict[str, Any]:
 
     given = {f"training.{key}": value for key, value in options.items() if value is not None}
     return dict(map(parse_setting, settings or [])) | given
+
+
+def open_machine(given: str, changes: dict[str, Any]) -> tuple["emulator.Machine", bool]:
+    """A saved run or a program, and whether it was a run."""
+    from emulator.records.run_file import is_run_file
+
+    path = Path(given)
+    is_run = path.suffix == ".run" or (path.is_file() and is_run_file(path))
+    return (emulator.load if is_run else emulator.build)(given, changes), is_run
+
+
+def require_apart(outputs: list[Path | None], *inputs: Path | None) -> None:
+    """No output may take the place of an input, or of another output."""
+    taken = {path.resolve(): "an input" for path in inputs if path}
+    for path in filter(None, outputs):
+        require_writable(path)
+        if path.resolve() in taken and not path.is_char_device():
+            raise InputError(
+                f"{path}: is {taken[path.resolve()]} of this command, so it is left alone; choose "
+                "another name"
+            )
+        taken[path.resolve()] = "another output"

@@ -9,9 +9,18 @@ import typer
 
 import emulator
 from emulator.cli import terminal
-from emulator.cli.options import EngineOption, JsonOption, RunArgument, SetOption, overrides
-from emulator.errors import InputError, counted
-from emulator.files import replacing, require_writable
+from emulator.cli.options import (
+    EngineOption,
+    JsonOption,
+    LabelsOption,
+    MachineArgument,
+    SetOption,
+    open_machine,
+    overrides,
+    require_apart,
+)
+from emulator.errors import counted
+from emulator.files import replacing
 
 if TYPE_CHECKING:
     from emulator.loader.results import Progress
@@ -32,17 +41,22 @@ def teach(
         try:
             return machine.train(engine=engine, on_progress=on_progress)
         except emulator.Interrupted as interruption:
-            return interruption.lesson
+            so_far: emulator.Lesson = interruption.result
+            return so_far
 
 
 def train(
-    program: Annotated[str, typer.Argument(help="A TOML program, or a bundled program's name.")],
+    program: Annotated[
+        str,
+        typer.Argument(help="A TOML program, a bundled program's name, or a run to go on with."),
+    ],
     data: Annotated[
         Path | None, typer.Option(help="Train on this, not the program's own data.")
     ] = None,
     test: Annotated[
         Path | None, typer.Option(help="Test on this, in place of any holdout.")
     ] = None,
+    labels: LabelsOption = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="Save the run here.")] = None,
     engine: EngineOption = "burst",
     settings: SetOption = None,
@@ -52,7 +66,7 @@ def train(
     from emulator.records.run_file import require_replaceable
     from emulator.views import summaries
 
-    machine = emulator.build(program, overrides(settings, data=data, test=test))
+    machine, _ = open_machine(program, overrides(settings, data=data, test=test, labels=labels))
     if out:
         require_replaceable(out)
     lesson = teach(machine, engine)
@@ -70,19 +84,11 @@ def train(
         raise typer.Exit(130)
 
 
-def require_apart(out: Path | None, *inputs: Path) -> None:
-    if out is not None:
-        require_writable(out)
-        if any(out.exists() and path.exists() and out.samefile(path) for path in inputs):
-            raise InputError(
-                f"{out}: is an input of this command, so it is left alone; choose another name"
-            )
-
-
 def predict(
-    run: RunArgument,
+    run: MachineArgument,
     data: Annotated[Path, typer.Argument(help="Frames, with or without labels.")],
     out: Annotated[Path | None, typer.Option(help="Write the answers here, as CSV.")] = None,
+    labels: LabelsOption = None,
     engine: EngineOption = "burst",
     settings: SetOption = None,
     as_json: JsonOption = False,
@@ -91,15 +97,17 @@ def predict(
     from emulator.views.sheets import Sheet, as_cell
     from emulator.views.summaries import accuracy_text
 
-    require_apart(out, run, data)
-    machine = emulator.load(run, overrides(settings))
+    require_apart([out], Path(run), data, labels)
+    machine, _ = open_machine(run, overrides(settings))
     with terminal.announcing_compilation():
-        answers = machine.answer(data, engine=engine)
-    labels, score = answers.labels.tolist(), answers.score
+        answers = machine.answer(str(data), labels, engine=engine)
+    given, score = answers.labels.tolist(), answers.score
     if out or not as_json:
         cells = {label: as_cell(label) for label in machine.classes}
         with replacing(out, "w") if out else contextlib.nullcontext(sys.stdout) as file:
-            Sheet(file, ["row", "answer"]).add(answers.rows.tolist(), map(cells.get, labels))
+            Sheet(file, ["row", "answer"]).add(
+                map(as_cell, answers.rows.tolist()), map(cells.get, given)
+            )
     counts = {
         "outside_range": answers.outside_range,
         "accumulator_overflows": answers.accumulator_overflows,
@@ -110,9 +118,11 @@ def predict(
         scores = {"accuracy": score and score.accuracy, "confusion": score and score.confusion}
         terminal.show_json(
             {
-                "answers": labels,
+                "answers": given,
                 "rows": answers.rows.tolist(),
                 "classes": machine.classes,
+                "recordings": [each._asdict() for each in answers.recordings],
+                "recording_accuracy": score and score.recording_accuracy,
                 **scores,
                 **counts,
                 "notes": answers.notes,

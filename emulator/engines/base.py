@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import simpy
 
 from emulator.engines.feed import Feed
+from emulator.engines.queue import Queue, Stamps
 from emulator.engines.tally import CONVERGED, Tally
 from emulator.machine.hardware import Hardware
 from emulator.machine.schedule import Circuit, Ports
@@ -21,8 +21,7 @@ from hardware_models.vectors import Array
 Process = Generator[simpy.Event, Any, Any]
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     """A class number and, where asked for, each R-unit's d, for each frame."""
 
     answers: Array
@@ -54,10 +53,14 @@ class Engine(ABC):
         self.feed = Feed(hardware, lines)
         self._kept_circuit: Circuit | None = None
 
+    @classmethod
+    def quantum_for(cls, hardware: Hardware) -> int:
+        """How many frames to show between looks at progress and Ctrl-C."""
+        return max(1, cls.work_per_quantum // (hardware.work + cls.work_per_frame))
+
     @property
     def quantum(self) -> int:
-        """How many frames to show between looks at progress and Ctrl-C."""
-        frames = max(1, self.work_per_quantum // (self.hardware.work + self.work_per_frame))
+        frames = self.quantum_for(self.hardware)
         return frames if self.feed.keeps else min(frames, self.feed.block)
 
     def teach(self, env: simpy.Environment, order: Array, labels: Array, tally: Tally) -> Process:
@@ -77,9 +80,8 @@ class Engine(ABC):
 
     def answer(self, *, live: bool = False, sums: bool = False) -> Reply:
         """Answer every frame, off the machine's clock and changing nothing in it."""
-        frames, units = len(self.lines), self.hardware.decision.units
-        trace = np.empty((frames, units), np.int64) if sums else None
-        reply = Reply(np.empty(frames, np.int32), trace, new_counters())
+        reply = self._blank_reply(sums)
+        trace = reply.sums
         for block, inputs in self.feed.in_blocks():
             share = partial(
                 self._answer_share,
@@ -94,6 +96,34 @@ class Engine(ABC):
             ):
                 reply.counters[:] += counters
         return reply
+
+    def stream(
+        self,
+        queue: Queue,
+        stamps: Stamps,
+        first_new: int,
+        labels: Array | None,
+        *,
+        drain: bool,
+        sums: bool,
+    ) -> Reply:
+        """Offer the frames from row `first_new` on; those before it wait in the queue already.
+
+        Frames are started up to the last arrival's cycle or, with `drain`, until none waits. With
+        `labels` the machine learns. The reply is set only for the rows that were served.
+        """
+        reply = self._blank_reply(sums)
+        ports = Ports(reply.answers, reply.counters, labels)
+        circuit = self.hardware.connect(
+            self.hardware.ahead(self.lines), ports, live=labels is not None
+        )
+        self._stream(circuit.probed(reply.sums), queue, stamps, first_new, drain)
+        return reply
+
+    def _blank_reply(self, sums: bool) -> Reply:
+        frames, units = len(self.lines), self.hardware.decision.units
+        trace = np.empty((frames, units), np.int64) if sums else None
+        return Reply(np.empty(frames, np.int32), trace, new_counters())
 
     def _answer_share(
         self,
@@ -115,3 +145,8 @@ class Engine(ABC):
 
     @abstractmethod
     def _answer(self, circuit: Circuit, start: int, stop: int) -> None: ...
+
+    @abstractmethod
+    def _stream(
+        self, circuit: Circuit, queue: Queue, stamps: Stamps, first_new: int, drain: bool
+    ) -> None: ...

@@ -2,11 +2,25 @@
 
 import simpy
 
-from emulator.engines.base import Engine, Process
+from emulator.engines.base import Engine, Process, Reply
+from emulator.engines.queue import (
+    FREE,
+    NEVER,
+    NOW,
+    SERVED,
+    WAITING,
+    Queue,
+    Stamps,
+    admit,
+    is_stalled,
+    release,
+    take,
+)
 from emulator.engines.tally import Tally, note
 from emulator.machine.schedule import Circuit
 from hardware_models.kernels import Part, kernel, step_each
 from hardware_models.vectors import Array
+from hardware_models.wires import Delay
 
 Parts = tuple[Part, ...]
 
@@ -30,6 +44,26 @@ def _answer(forward: Parts, start: int, stop: int, cycle: int) -> None:
         step_each(forward, row, cycle)
 
 
+@kernel
+def _stream(
+    forward: Parts, update: Parts, queue: Queue, stamps: Stamps, row: int, drain: bool
+) -> None:
+    state, rows = queue.state, len(stamps.arrived)
+    while True:
+        horizon = (
+            max(state[NOW], stamps.arrived[row]) if row < rows else NEVER if drain else state[NOW]
+        )
+        if state[WAITING] and (state[FREE] <= horizon or is_stalled(queue)):
+            served, cycle = take(queue, stamps)
+            answered = cycle + step_each(forward, served, cycle)
+            release(queue, stamps, answered, answered + step_each(update, served, answered))
+        elif row < rows:
+            admit(queue, stamps, row)
+            row += 1
+        else:
+            return
+
+
 class BurstEngine(Engine):
     work_per_quantum = 4 * 10**8
     work_per_frame = 1000
@@ -44,3 +78,31 @@ class BurstEngine(Engine):
 
     def _answer(self, circuit: Circuit, start: int, stop: int) -> None:
         _answer(circuit.forward, start, stop, self.hardware.cycle)
+
+    def _stream(
+        self, circuit: Circuit, queue: Queue, stamps: Stamps, first_new: int, drain: bool
+    ) -> None:
+        _stream(circuit.forward, circuit.update, queue, stamps, first_new, drain)
+
+    def stream(
+        self,
+        queue: Queue,
+        stamps: Stamps,
+        first_new: int,
+        labels: Array | None,
+        *,
+        drain: bool,
+        sums: bool,
+    ) -> Reply:
+        if labels is not None:
+            return super().stream(queue, stamps, first_new, labels, drain=drain, sums=sums)
+        # With no learning the timing doesn't depend on the frames, so only those that get a turn
+        # need answers, and all cores can work on them.
+        latency = sum(stage.latency for stage in self.hardware.stages if stage.phase == "forward")
+        _stream((Delay(latency),), (), queue, stamps, first_new, drain)
+        rows, reply = stamps.rows[: queue.state[SERVED]], self._blank_reply(sums)
+        served = BurstEngine(self.hardware, self.lines[rows]).answer(sums=sums)
+        reply.answers[rows], reply.counters[:] = served.answers, served.counters
+        if reply.sums is not None:
+            reply.sums[rows] = served.sums
+        return reply

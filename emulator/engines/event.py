@@ -4,8 +4,20 @@ import itertools
 from typing import Any
 
 import simpy
+from simpy.events import NORMAL, EventPriority
 
 from emulator.engines.base import Engine, Process
+from emulator.engines.queue import (
+    FREE,
+    NOW,
+    WAITING,
+    Queue,
+    Stamps,
+    admit,
+    is_stalled,
+    release,
+    take,
+)
 from emulator.engines.tally import Tally, note
 from emulator.machine.schedule import Circuit, Stage
 from hardware_models.kernels import Part, bound, kernel, step_each
@@ -54,6 +66,57 @@ def start_stages(env: simpy.Environment, circuit: Circuit) -> tuple[Wire, Wire]:
     return wires[0], wires[-1]
 
 
+class _Arrival(simpy.Event):
+    """Happens after everything else that is due in its cycle."""
+
+    def __init__(self, env: simpy.Environment, cycle: int) -> None:
+        super().__init__(env)
+        self._ok, self._value = True, None
+        env.schedule(self, EventPriority(NORMAL + 1), max(0, cycle - env.now))
+
+
+class _Line:
+    """The sensor and the machine's intake, as two processes with the queue between them."""
+
+    def __init__(self, circuit: Circuit, queue: Queue, stamps: Stamps) -> None:
+        self.env: Any = simpy.Environment(int(queue.state[NOW]))
+        self.queue, self.stamps = queue, stamps
+        self.first, self.last = start_stages(self.env, circuit)
+        self.learns = bool(circuit.update)
+        self.has_frame, self.has_room = self.env.event(), self.env.event()
+        self.is_open = True
+
+    def sensor(self, first_new: int, drain: bool) -> Process:
+        for row in range(first_new, len(self.stamps.arrived)):
+            yield _Arrival(self.env, int(self.stamps.arrived[row]))
+            admit(self.queue, self.stamps, row)
+            _ring(self.has_frame)
+            if is_stalled(self.queue):
+                self.has_room = self.env.event()
+                yield self.has_room
+        yield _Arrival(self.env, self.env.now)
+        self.is_open = drain
+
+    def intake(self) -> Process:
+        env, state = self.env, self.queue.state
+        yield env.timeout(max(0, int(state[FREE]) - env.now))
+        while self.is_open:
+            if not state[WAITING]:
+                self.has_frame = env.event()
+                yield self.has_frame
+            row, start = take(self.queue, self.stamps)
+            assert start == env.now
+            _ring(self.has_room)
+            self.first.send(int(row), 0)
+            _, cycles = yield self.last.listen()
+            release(self.queue, self.stamps, env.now - cycles * self.learns, env.now)
+
+
+def _ring(bell: simpy.Event) -> None:
+    if not bell.triggered:
+        bell.succeed()
+
+
 class EventEngine(Engine):
     work_per_quantum = 10**8
     work_per_frame = 20_000
@@ -86,3 +149,11 @@ class EventEngine(Engine):
                 yield last.listen()
 
         env.run(env.process(sensor()))
+
+    def _stream(
+        self, circuit: Circuit, queue: Queue, stamps: Stamps, first_new: int, drain: bool
+    ) -> None:
+        line = _Line(circuit, queue, stamps)
+        line.env.process(line.intake())
+        line.env.process(line.sensor(first_new, drain))
+        line.env.run()

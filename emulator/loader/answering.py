@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from emulator.engines.base import Engine, Reply
-from emulator.loader.examples import on_retina
-from emulator.loader.results import Score
+from emulator.loader.examples import class_numbers
+from emulator.loader.results import RecordingAnswer, Score, confusion_of, recording_answers
+from emulator.loader.votes import Votes
 from emulator.machine.hardware import Hardware
+from emulator.machine.intake import Sensing
 from emulator.sensors.source import Source
 from hardware_models.counters import ACCUMULATOR_OVERFLOWS, TIES
 from hardware_models.vectors import Array
@@ -19,7 +21,8 @@ class Answers:
 
     labels: Array
     sums: Array | None  # d for each R-unit, where asked for
-    rows: Array  # a table's row numbers, from 1; else the frames' numbers, from 0
+    rows: Array  # a table's row numbers, from 1; a folder's file names; else numbers from 0
+    recordings: list[RecordingAnswer]
     score: Score | None  # where the frames came with labels
     outside_range: int
     accumulator_overflows: int
@@ -30,21 +33,32 @@ class Answers:
 def answer_all(
     hardware: Hardware, source: Source, engine: type[Engine], *, sums: bool, scored: bool
 ) -> Answers:
-    replies, labels, rows, outside = [], [], [], 0
-    for batch in source.large_batches():
+    sensing, votes = Sensing(hardware.intake, source.layout, "answers"), Votes()
+    replies, labels, rows = [], [], []
+    for batch in source.batches(large=True):
         with source.blamed():
-            shown = on_retina(hardware, batch if scored else batch.without_labels())
-        replies.append(engine(hardware, shown.lines).answer(sums=sums))
-        labels.append(shown.labels)
+            labels.append(class_numbers(hardware, batch if scored else batch.without_labels()))
+            lines = sensing.lines(batch)
+        reply = engine(hardware, lines).answer(sums=sums or batch.recordings is not None)
+        if batch.recordings is not None and reply.sums is not None:
+            votes.add(batch.recordings, labels[-1], reply.sums)
+        replies.append(reply if sums else reply._replace(sums=None))
         rows += [] if batch.rows is None else [batch.rows]
-        outside += shown.outside
-    reply = Reply.joined(replies)
+    reply, classes = Reply.joined(replies), hardware.classes
     return Answers(
-        hardware.classes.labels_of(reply.answers),
+        classes.labels_of(reply.answers),
         reply.sums,
         np.concatenate(rows) if rows else np.arange(len(reply.answers)),
-        Score.of(reply, np.concatenate(labels), len(hardware.classes), outside) if scored else None,
-        outside,
+        recording_answers(votes, classes, source.recording_names),
+        Score.of(
+            confusion_of(np.concatenate(labels), reply.answers, len(classes)),
+            reply.counters,
+            sensing.outside,
+            votes,
+        )
+        if scored
+        else None,
+        sensing.outside,
         int(reply.counters[ACCUMULATOR_OVERFLOWS]),
         int(reply.counters[TIES]),
         source.notes(),

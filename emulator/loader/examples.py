@@ -1,121 +1,157 @@
-"""From sources to examples on the retina, wiring a machine for them where there is none yet."""
+"""From sources to examples on the retina."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from emulator.errors import InputError
-from emulator.frames import Batch, Layout, is_none
-from emulator.loader import holdout
-from emulator.machine.classes import Classes, distinct
+from emulator.frames import Batch, is_none
+from emulator.limits import require_memory
+from emulator.loader import holdout, wiring
+from emulator.machine.classes import distinct
 from emulator.machine.hardware import Hardware
-from emulator.machine.intake import Intake
+from emulator.machine.intake import Sensing
 from emulator.program.schema import Program
-from emulator.sensors.opening import read_wiring
 from emulator.sensors.source import Source
 from hardware_models.reinforcement import UNLABELLED
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
+
+KEPT_BYTES = 2**30  # a larger source is read again for each look at it
 
 
 @dataclass(frozen=True)
 class Examples:
     lines: Signals
     labels: Array  # class numbers
+    recordings: Array | None
     outside: int  # inputs outside the retina's range
 
 
-def assemble(program: Program, intake: Intake, classes: Classes) -> Hardware:
-    wiring = program.association and program.association.wiring
-    return Hardware(program, intake, classes, read_wiring(wiring) if wiring else None)
+class _Labelled:
+    """A source's labelled frames, to be gone through several times."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._kept: list[Batch] | None = []
+        notes, size = [], 0
+        for batch in self._read():
+            size += batch.frames.nbytes
+            if source.once:
+                require_memory(2 * size, f"{source.name}: its frames")
+            elif size > KEPT_BYTES:
+                self._kept = None
+            if self._kept is not None:
+                self._kept.append(batch)
+            notes.append(replace(batch, frames=np.empty((len(batch), 0)), words=None, rows=None))
+        if not notes:
+            raise InputError(f"{source.name}: {source.no_labels}")
+        self.outline = Batch.joined(notes)  # all but the frames themselves
+
+    def batches(self, chosen: Array | None = None) -> Iterator[Batch]:
+        done = 0
+        for batch in self._read() if self._kept is None else self._kept:
+            these = slice(done, done := done + len(batch))
+            if chosen is None:
+                yield batch
+            elif chosen[these].any():
+                yield batch[chosen[these]]
+
+    def _read(self) -> Iterator[Batch]:
+        for batch in self.source.batches(large=True):
+            if batch.labels is None:
+                raise InputError(f"{self.source.name}: {self.source.no_labels}")
+            unlabelled = (
+                is_none(batch.labels) if batch.labels.dtype == object else np.zeros(1, bool)
+            )
+            if not unlabelled.any():
+                yield batch
+                continue
+            if batch.rows is None and batch.times is None:
+                raise InputError(f"{self.source.name}: frame {unlabelled.argmax()} has no label")
+            for place in np.flatnonzero(unlabelled).tolist():
+                row = (
+                    f"at {float(batch.second(place)):.6g} s"
+                    if batch.rows is None
+                    else batch.rows[place]
+                )
+                noun = "row" if self.source.layout.kind == "table" else "frame"
+                self.source.leave_out(
+                    noun, "with no label", row if isinstance(row, str) else f"row {row}"
+                )
+            if not unlabelled.all():
+                yield batch[~unlabelled]
 
 
 def for_training(
     program: Program, hardware: Hardware | None, source: Source, *, hold_out: bool
 ) -> tuple[Hardware, Examples, Examples | None]:
-    """The machine, the examples to train on, and any that are held out."""
-    batch = _labelled(source)
+    """The machine, wired now if need be; the examples to train on; any that are held out."""
+    data = _Labelled(source)
+    outline, trained, tested = data.outline, None, None
+    assert outline.labels is not None
     with source.blamed():
-        assert batch.labels is not None
-        found, places = distinct(batch.labels)
-        classes = hardware.classes if hardware else _classes(program, source, found, len(batch))
+        found, places = distinct(outline.labels)
+        classes = (
+            hardware.classes
+            if hardware
+            else wiring.classes_for(program, source, found, len(places))
+        )
         labels = classes.numbers_of_distinct(found).take(places)
-        if None in found:
-            raise InputError(f"frame {np.argmax(labels == UNLABELLED)} has no label")
-        held = None
         if hold_out and program.training.holdout:
-            kept, tested = holdout.split(batch, labels, program.training.holdout, program.seed)
-            held = batch[tested], labels[tested]
-            batch, labels = batch[kept], labels[kept]
-        intake = (
-            hardware.intake if hardware else Intake.measured(program.retina, source.layout, batch)
-        )
-    hardware = hardware or assemble(program, intake, classes)
-    with source.blamed():
-        return hardware, on_retina(hardware, batch, labels), held and on_retina(hardware, *held)
-
-
-def without_data(program: Program, layout: Layout | None) -> Hardware:
-    """The machine of a program that leaves nothing to be measured, for frames of `layout`."""
-    keys, classes = program.retina, program.training.classes
-    layout = layout or (Layout("table", tuple(keys.shape)) if keys.shape else None)
-    if layout is None or classes is None or not (keys.range or keys.code == "direct"):
-        unknown = {
-            "retina.shape": not layout,
-            "retina.range": not keys.range and keys.code != "direct",
-            "training.classes": not classes,
-        }
-        raise InputError(
-            "train the machine first, or give "
-            f"{' and '.join(key for key in unknown if unknown[key])}"
-        )
-    intake = Intake.measured(keys, replace(layout, words={}), Batch(np.empty(0)))
-    return assemble(program, intake, Classes(tuple(classes)))
-
-
-def for_testing(hardware: Hardware, source: Source) -> Examples:
-    batch = _labelled(source)
-    with source.blamed():
-        return on_retina(hardware, batch)
-
-
-def on_retina(hardware: Hardware, batch: Batch, labels: Array | None = None) -> Examples:
-    """Everything that could refuse these frames does so here, before any weight moves."""
-    if labels is None and batch.labels is not None:
-        labels = hardware.classes.numbers_of(batch.labels)
-    lines, outside = hardware.intake.convert(batch)
-    hardware.require_room_for(lines)
-    return Examples(
-        lines, np.full(len(batch), UNLABELLED, np.int32) if labels is None else labels, outside
+            trained, tested = _split(program, source, outline, labels)
+    hardware = hardware or wiring.wired_for(program, source, lambda: data.batches(trained), classes)
+    train = _on_retina(hardware, data, labels, trained, "training")
+    return (
+        hardware,
+        train,
+        None if tested is None else _on_retina(hardware, data, labels, tested, "test"),
     )
 
 
-def _labelled(source: Source) -> Batch:
-    batch = source.read_all()
+def for_testing(hardware: Hardware, source: Source) -> Examples:
+    data = _Labelled(source)
+    with source.blamed():
+        labels = class_numbers(hardware, data.outline)
+    return _on_retina(hardware, data, labels, None, "test")
+
+
+def class_numbers(hardware: Hardware, batch: Batch) -> Array:
     if batch.labels is None:
-        raise InputError(f"{source.name}: {source.no_labels}")
-    if batch.rows is not None and batch.labels.dtype == object:
-        unlabelled = is_none(batch.labels)
-        for row in batch.rows[unlabelled]:
-            source.leave_out("row", "with no label", f"row {row}")
-        if unlabelled.all():
-            raise InputError(f"{source.name}: no row has a label")
-        return batch[~unlabelled] if unlabelled.any() else batch
-    return batch
+        return np.full(len(batch), UNLABELLED, np.int32)
+    return hardware.classes.numbers_of(batch.labels)
 
 
-def _classes(program: Program, source: Source, found: list[object], frames: int) -> Classes:
-    if program.training.classes is not None:
-        return Classes(tuple(program.training.classes))
-    if source.typed_by_hand and looks_measured(found, frames):
-        raise InputError(
-            f'the label column, "{source.layout.label}", seems to hold measurements or names, not '
-            "classes: name the right one in training.label, or list training.classes"
-        )
-    return Classes.found_in(found, typed_by_hand=source.typed_by_hand)  # type: ignore[arg-type]
+def _split(program: Program, source: Source, outline: Batch, labels: Array) -> tuple[Array, Array]:
+    groups = outline.recordings if outline.groups is None else outline.groups
+    is_series = outline.groups is None and (groups is not None or outline.times is not None)
+    groups = np.zeros(len(labels), int) if is_series and groups is None else groups
+    return holdout.split(
+        labels,
+        groups,
+        program.training.holdout,
+        program.seed,
+        source.overlap if is_series else None,
+    )
 
 
-def looks_measured(values: list[object], frames: int) -> bool:
-    """Whether a column with these different values is unlikely to hold classes."""
-    fractions = sum(isinstance(value, float) and not value.is_integer() for value in values)
-    return fractions > 10 or len(values) > max(64, frames // 2)
+def _on_retina(
+    hardware: Hardware, data: _Labelled, labels: Array, chosen: Array | None, use: str
+) -> Examples:
+    """Everything that could refuse these frames does so here, before any weight moves."""
+    sensing = Sensing(hardware.intake, data.source.layout, use)
+    with data.source.blamed():
+        lines = Signals.joined(list(_within_memory(map(sensing.lines, data.batches(chosen)))))
+        hardware.require_room_for(lines)
+    these, recordings = slice(None) if chosen is None else chosen, data.outline.recordings
+    return Examples(
+        lines, labels[these], None if recordings is None else recordings[these], sensing.outside
+    )
+
+
+def _within_memory(pieces: Iterable[Signals]) -> Iterator[Signals]:
+    size = 0
+    for piece in pieces:
+        require_memory(size := size + piece.rows.nbytes, "the frames on this retina")
+        yield piece

@@ -7,8 +7,9 @@ from emulator.engines.base import Engine
 from emulator.engines.burst import BurstEngine
 from emulator.loader.course import Course
 from emulator.loader.examples import Examples
-from emulator.loader.results import Lesson, Score
+from emulator.loader.results import Lesson, Score, confusion_of
 from emulator.loader.teacher import OnProgress, Teacher
+from emulator.loader.votes import Votes
 from emulator.machine.hardware import Hardware
 from emulator.program.quantities import hertz
 from hardware_models.counters import by_name
@@ -51,5 +52,11 @@ def give_lesson(
 def score(hardware: Hardware, examples: Examples | None) -> Score | None:
     if examples is None:
         return None
-    reply = BurstEngine(hardware, examples.lines).answer()
-    return Score.of(reply, examples.labels, len(hardware.classes), examples.outside)
+    reply, votes = (
+        BurstEngine(hardware, examples.lines).answer(sums=examples.recordings is not None),
+        Votes(),
+    )
+    if examples.recordings is not None and reply.sums is not None:
+        votes.add(examples.recordings, examples.labels, reply.sums)
+    confusion = confusion_of(examples.labels, reply.answers, len(hardware.classes))
+    return Score.of(confusion, reply.counters, examples.outside, votes)

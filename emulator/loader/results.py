@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Self, final
+from typing import Any, Literal, NamedTuple, Self, final
 
 import numpy as np
 
-from emulator.engines.base import Reply
-from emulator.machine.classes import Label
-from hardware_models.counters import by_name
+from emulator.loader.votes import Votes
+from emulator.machine.classes import Classes, Label
+from hardware_models.counters import ACCUMULATOR_OVERFLOWS, TIES
 from hardware_models.vectors import Array
 
 Stop = Literal["converged", "cycling", "epoch-limit", "interrupted"]
@@ -28,25 +28,48 @@ class Score:
     outside_range: int
     accumulator_overflows: int
     ties: int
+    recordings: int  # or stretches of one label, where a recording's label changes
+    recording_accuracy: float | None
 
     @classmethod
-    def of(cls, reply: Reply, labels: Array, classes: int, outside: int) -> Self | None:
-        cells = np.bincount(
-            (labels + 1) * classes + reply.answers, minlength=(classes + 1) * classes
-        )
-        confusion = cells[classes:].reshape(classes, classes)  # the first row had no label
-        frames, counters = int(confusion.sum()), by_name(reply.counters)
+    def of(cls, confusion: Array, counters: Array, outside: int, votes: Votes) -> Self | None:
+        frames = int(confusion.sum())
         if not frames:
             return None
-        accuracy = int(confusion.trace()) / frames
+        overflows, ties = counters[[ACCUMULATOR_OVERFLOWS, TIES]].tolist()
         return cls(
             frames,
-            accuracy,
+            int(confusion.trace()) / frames,
             confusion.tolist(),
             outside,
-            counters["accumulator_overflows"],
-            counters["ties"],
+            overflows,
+            ties,
+            *votes.score(),
         )
+
+
+def confusion_of(labels: Array, answers: Array, classes: int) -> Array:
+    cells = np.bincount((labels + 1) * classes + answers, minlength=(classes + 1) * classes)
+    return cells[classes:].reshape(classes, classes)  # the first row had no label
+
+
+class RecordingAnswer(NamedTuple):
+    """The answer from summing over a recording's frames, or over one stretch of one label."""
+
+    name: str
+    frames: int
+    answer: Label
+    label: Label | None
+
+
+def recording_answers(votes: Votes, classes: Classes, names: list[str]) -> list[RecordingAnswer]:
+    labels = [*classes.labels, None]
+    return [
+        RecordingAnswer(
+            names[vote.recording], vote.frames, classes.labels[vote.answer], labels[vote.label]
+        )
+        for vote in votes.all()
+    ]
 
 
 Scorer = Callable[[], Score | None]
@@ -106,8 +129,8 @@ class Progress:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended a lesson between frames. The machine is whole, and can be saved or go on."""
+    """Ctrl-C ended a lesson or a stream between frames. The machine can be saved, or go on."""
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__()
-        self.lesson = lesson
+        self.result = result  # what the call would have returned, as far as it had got

@@ -27,21 +27,27 @@ class DecisionLayer:
     name = "decision"
 
     def __init__(self, program: Program, lines: int, top_level: int, classes: int) -> None:
-        self.keys, self.rule = keys, _ = program.decision, program.training
+        keys = program.decision
         self.units = 1 if classes == 2 else classes
         self.in_use = self.units
         self.bias = top_level if keys.bias is True else int(keys.bias)
         self.inputs = lines + bool(self.bias)
-        self.word = Word(keys.weight_bits, keys.overflow == "wrap")
-        self.row_cycles = cycles_for_row(self.inputs, keys.lanes)
-        self.thresholds = self._thresholds()
+        self.word = Word(keys.weight_bits)
+        self.use(program)
         self.worst_sum(top_level)
         # A shadow bank, a copy for the user and a saved one may all exist at once.
         require_memory(24 * self.units * padded(self.inputs), "the weight registers")
         self.registers = new_registers(self.units, self.inputs, self.word)
         self.registers[:, : self.inputs] = self._initial(program.seed, top_level)
         self.pocket: Array | None = None
-        k, banks = self.row_cycles, (f"{self.name}.registers",)
+
+    def use(self, program: Program) -> None:
+        """Take the keys that don't change what the registers mean."""
+        self.keys, self.rule = program.decision, program.training
+        self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
+        self.thresholds = self._thresholds()
+        self.row_cycles = k = cycles_for_row(self.inputs, self.keys.lanes)
+        banks = (f"{self.name}.registers",)
         self.stages = (
             Stage("sum", "forward", k, k, banks),
             Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES),

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol, Self, final
 
 from emulator.machine.association import AssociationLayer
@@ -49,9 +50,8 @@ class FixedLayer(Layer, Protocol):
 
 @final
 class Hardware:
-    def __init__(
-        self, program: Program, intake: Intake, classes: Classes, wires: Array | None = None
-    ) -> None:
+    def __init__(self, intake: Intake, classes: Classes, wires: Array | None = None) -> None:
+        program = intake.program
         self.program, self.intake, self.classes = program, intake, classes
         lines, top_level = intake.retina.lines, intake.retina.top_level
         self.association: AssociationLayer | None = None
@@ -73,7 +73,14 @@ class Hardware:
 
     @property
     def stages(self) -> list[Stage]:
-        return [LATCH, *(layer.stage for layer in self.fixed), *self.decision.stages]
+        return [*self.passive_stages, *self.decision.stages]
+
+    @property
+    def passive_stages(self) -> list[Stage]:
+        """Those before the first that reads a weight."""
+        cycles = self.intake.front_end.cycles if self.intake.front_end else 0
+        front_end = [Stage("front end", "forward", cycles, cycles)] if cycles else []
+        return [*front_end, LATCH, *(layer.stage for layer in self.fixed)]
 
     @property
     def work(self) -> int:
@@ -109,6 +116,8 @@ class Hardware:
     def ahead(self, lines: Signals) -> Signals:
         """The fixed layers' outputs, on all the host's cores."""
         out = self.room_ahead(lines)
+        if not self.fixed:
+            return out
         in_blocks(
             lambda start, stop: self.work_ahead(lines[start:stop], out[start:stop]),
             len(lines),
@@ -119,8 +128,14 @@ class Hardware:
     def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
         """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
         rest = self.decision.connect(inputs, ports, live=live)
-        passive = [LATCH, *(layer.stage for layer in self.fixed)]
-        return Circuit([*((stage, ()) for stage in passive), *rest.stages], rest.sums)
+        return Circuit([*((stage, ()) for stage in self.passive_stages), *rest.stages], rest.sums)
+
+    def reprogrammed(self, program: Program) -> Self:
+        """The same wires and state, under a program that differs only in how they are used."""
+        twin = self.copy()
+        twin.program, twin.intake = program, replace(self.intake, program=program)
+        twin.decision.use(program)
+        return twin
 
     def copy(self) -> Self:
         """A machine that shares only what never changes."""

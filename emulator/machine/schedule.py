@@ -40,11 +40,14 @@ class Circuit:
         return self._parts("update")
 
     def probed(self, trace: Array | None) -> "Circuit":
-        """The circuit, copying its sums to `trace` at the end of its last stage."""
+        """The circuit, copying its sums to `trace` when it has decided."""
         if trace is None:
             return self
-        *earlier, (stage, parts) = self.stages
-        return Circuit([*earlier, (stage, (*parts, Probe(self.sums, trace)))], self.sums)
+        last = [stage for stage, _ in self.stages if stage.phase == "forward"][-1]
+        probe = (Probe(self.sums, trace),)
+        return Circuit(
+            [(stage, parts + probe * (stage is last)) for stage, parts in self.stages], self.sums
+        )
 
     def _parts(self, phase: Phase) -> tuple[Part, ...]:
         return tuple(part for stage, parts in self.stages if stage.phase == phase for part in parts)

@@ -15,7 +15,7 @@ from emulator.errors import InputError, listed, quoted
 from emulator.files import PathLike
 from emulator.limits import MAX_PROGRAM_BYTES, require_at_most
 from emulator.program.fields import Section
-from emulator.program.schema import DATA_KEYS, PATH_KEYS, Program
+from emulator.program.schema import DATA_KEYS, PATH_KEYS, WIRING_KEYS, Program
 
 Tree = dict[str, Any]
 _WANTED = {
@@ -60,7 +60,7 @@ def checked(name: str, tree: Tree, overrides: Mapping[str, Any] | None = None) -
     changes: Tree = _plain(overrides or {})
     for key, value in changes.items():
         if key in DATA_KEYS and value is not None:  # new data takes the place of the program's own
-            for replaced in {*DATA_KEYS, "training.test"} - changes.keys():
+            for replaced in {*DATA_KEYS, "training.test", "training.labels"} - changes.keys():
                 _set(name, tree, replaced, None)
         _set(
             name,
@@ -113,7 +113,7 @@ def with_paths(tree: Tree, change: Callable[[str], str]) -> Tree:
 
 
 def _absolute(path: PathLike) -> str:
-    return str(Path(path).expanduser().absolute())
+    return "-" if str(path) == "-" else str(Path(path).expanduser().absolute())
 
 
 def _plain(value: Any) -> Any:
@@ -176,3 +176,14 @@ def _explain(error: Any) -> str:
         error["type"], "must" + rule.partition("should")[2] if "should" in rule else rule
     )
     return f"{key} {rule.partition(' after validation')[0]}, got {quoted(error['input'])}"
+
+
+def changed(name: str, program: Program, overrides: Mapping[str, Any], *, wired: bool) -> Program:
+    """`program` with `overrides`, which must leave the wires of a `wired` machine as they are."""
+    new = checked(name, as_tree(program), overrides)
+    for key in WIRING_KEYS if wired else ():
+        if new.value_of(key) != program.value_of(key):
+            raise InputError(
+                f"{name}: {key} is fixed once a machine is wired; train anew from its program"
+            )
+    return new

@@ -11,35 +11,16 @@ from emulator.program.fields import (
     Int64,
     Label,
     Section,
-    Share,
     between,
     expecting,
 )
+from emulator.program.sensing import PHYSICS_KEYS, FrontEnd, Scene, Sensor, Stimuli, Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class Clock(Section):
     frequency: Frequency = Field(default="100 MHz", description="The core clock.")
-
-
-class Table(Section):
-    """How tables are read. Each is worked out from the file where it is not given."""
-
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = Field(
-        default=None, description='The character between cells; `" "` stands for any run of spaces.'
-    )
-    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
-    header: bool | None = Field(default=None, description="Whether a row names the columns.")
-    encoding: str | None = Field(default=None, description='Such as `"utf-8"` or `"cp1251"`.')
-    missing: list[str] = Field(
-        default=["NA", "N/A", "#N/A", "null", "?", "-"],
-        description="What marks a missing cell, in any letter case, besides an empty one.",
-    )
-    ignore: list[Column] = Field(default=[], description="Columns that are not inputs.")
-    text: list[Column] = Field(
-        default=[], description="Columns to read as words, even if they look like numbers."
-    )
 
 
 class Retina(Section):
@@ -51,11 +32,11 @@ class Retina(Section):
     )
     code: Literal["level", "thermometer", "direct"] | None = Field(
         default=None,
-        description="How a cell drives its lines. Default: `thermometer` for a table, else "
+        description="How a cell drives its lines. Default: `thermometer` for tables and logs, else "
         "`level`.",
     )
     bits: Annotated[int, between(1, 16)] | None = Field(
-        default=None, description="Each converter's width. Default: 1 for a picture, else 4."
+        default=None, description="Each converter's width. Default: 4 for tables and logs, else 1."
     )
     range: (
         Annotated[Pair | list[Pair], expecting("[low, high], or one such pair for each column")]
@@ -148,32 +129,15 @@ class Decision(Section):
         return self
 
 
-class Stimuli(Section):
-    """Optional: generated pictures, in place of `training.data`."""
-
-    kind: Literal["letters", "shapes", "bars"] = Field(
-        default="letters", description="What is drawn; `training.classes` chooses among them."
-    )
-    count: Annotated[int, between(2, 10**7)] = Field(
-        default=1000, description="How many to train on."
-    )
-    test: Annotated[int, between(0, 10**7)] = Field(
-        default=250,
-        description="How many more to test on; any that equals a training picture is left out.",
-    )
-    shift: Annotated[float, between(0, 1000)] = Field(
-        default=1, description="Largest shift each way, in cells."
-    )
-    rotation: Annotated[float, between(0, 180)] = Field(
-        default=10, description="Largest turn each way, in degrees."
-    )
-    noise: Share = Field(default=0.02, description="The share of cells that are inverted.")
-
-
 class Training(Section):
     data: str | None = Field(default=None, description="A data file, relative to the program.")
     examples: list[list[Label]] | None = Field(
         default=None, description="Rows written in the program: the inputs, then the label."
+    )
+    labels: str | None = Field(
+        default=None,
+        description="A table of start, end and label (and file, for a folder) that labels the "
+        "stretches of recordings.",
     )
     test: str | None = Field(default=None, description="A data file to test on.")
     label: Column | None = Field(
@@ -220,8 +184,11 @@ class Program(Section):
         description="Decides wiring, order, holdout and noise, each in a stream of its own.",
     )
     clock: Clock = Field(default_factory=Clock)
+    sensor: Sensor = Field(default_factory=Sensor)
     table: Table = Field(default_factory=Table)
     stimuli: Stimuli | None = None
+    scene: Scene | None = None
+    front_end: FrontEnd | None = None
     retina: Retina = Field(default_factory=Retina)
     association: Association | None = None
     decision: Decision = Field(default_factory=Decision)
@@ -232,6 +199,13 @@ class Program(Section):
         given = [key for key in DATA_KEYS if self.value_of(key) is not None]
         if len(given) > 1:
             raise ValueError(f"{given[0]} and {given[1]} both give the training data: keep one")
+        if self.front_end and not isinstance(self.sensor.window, int):
+            raise ValueError("front_end works on a log's windows: give sensor.window in samples")
+        for key in PHYSICS_KEYS if self.retina.code == "direct" and not self.front_end else ():
+            if getattr(self.sensor, key):
+                raise ValueError(
+                    f'sensor.{key} belongs to a converter, and code = "direct" has none'
+                )
         return self
 
     def value_of(self, dotted: str) -> object:
@@ -242,4 +216,21 @@ class Program(Section):
 
 
 DATA_KEYS = ("training.data", "training.examples", "stimuli")
-PATH_KEYS = ("training.data", "training.test", "association.wiring")
+PATH_KEYS = ("training.data", "training.test", "training.labels", "association.wiring")
+WIRING_KEYS = (
+    *(
+        "retina",
+        "association",
+        "front_end.bits",
+        "front_end.rms",
+        "front_end.peak",
+        "front_end.bands",
+    ),
+    *(
+        "sensor.polarity",
+        "decision.weight_bits",
+        "decision.bias",
+        "decision.initial",
+        "training.classes",
+    ),
+)

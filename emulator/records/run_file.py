@@ -14,8 +14,8 @@ from emulator.files import PathLike, replacing, require_writable
 from emulator.frames import Layout
 from emulator.machine.classes import Classes
 from emulator.machine.hardware import Hardware
-from emulator.machine.intake import Intake, scales
-from emulator.program.reading import anchored, as_tree, checked, with_paths
+from emulator.machine.intake import Intake
+from emulator.program.reading import anchored, as_tree, changed, checked, with_paths
 from emulator.sensors.array_files import DAMAGE, read_npy
 from hardware_models.retina import Retina
 
@@ -59,6 +59,8 @@ def save_run(path: PathLike, name: str, hardware: Hardware) -> None:
         "retina.bits": retina.bits,
         **hardware.arrays(),
     }
+    if sampler := hardware.intake.sampler:
+        arrays["sampler"] = np.array([sampler.low, sampler.high, sampler.bits])
     with (
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -87,7 +89,8 @@ def load_run(path: PathLike, overrides: Any) -> tuple[str, Hardware]:
 def _hardware(
     path: Path, manifest: dict[str, Any], arrays: dict[str, Any], overrides: Any
 ) -> Hardware:
-    program = checked(path.name, anchored(manifest["program"], path.parent), overrides)
+    program = checked(path.name, anchored(manifest["program"], path.parent))
+    program = changed(path.name, program, overrides, wired=True)
     import pydantic
 
     layout = pydantic.TypeAdapter(Layout).validate_python(manifest["layout"])
@@ -95,8 +98,19 @@ def _hardware(
         manifest["code"], arrays["retina.low"], arrays["retina.high"], arrays["retina.bits"]
     )
     hardware = Hardware(
-        program,
-        Intake(layout, scales(program.retina), retina),
+        Intake(
+            program,
+            layout,
+            retina,
+            Retina(
+                "level",
+                arrays["sampler"][0],
+                arrays["sampler"][1],
+                arrays["sampler"][2].astype(int),
+            )
+            if program.front_end
+            else None,
+        ),
         Classes(tuple(manifest["classes"])),
         arrays.get("association.wires"),
     )

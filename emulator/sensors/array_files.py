@@ -142,13 +142,17 @@ def frames_file_in(folder: Path, *, testing: bool) -> Path | None:
     return folder / name if name else None
 
 
-def open_array_file(path: Path, known: Layout | None) -> ArraySource:
+def with_labels_beside(
+    path: Path, frames: Array, known: Layout | None, *, labelled: bool
+) -> ArraySource:
     labels_name = _labels_for(path.name, _array_names(path.parent))
     labels = read_array(path.with_name(labels_name)) if labels_name else None
-    return _source(path.name, read_array(path), labels, known)
+    return _source(path.name, frames, labels, known, labelled)
 
 
-def open_npz(path: Path, known: Layout | None, *, testing: bool) -> ArraySource | None:
+def open_npz(
+    path: Path, known: Layout | None, *, testing: bool, labelled: bool
+) -> ArraySource | None:
     """The test frames or the others; None where the file has no test frames."""
     with _reading(path), zipfile.ZipFile(path) as archive:
 
@@ -167,12 +171,15 @@ def open_npz(path: Path, known: Layout | None, *, testing: bool) -> ArraySource 
             raise InputError(
                 f'{path.name}: name the arrays "frames" and "labels"; it has {listed(names)}'
             )
-        return _source(path.name, read(frames), read(labels) if labels else None, known)
+        return _source(path.name, read(frames), read(labels) if labels else None, known, labelled)
 
 
-def _source(name: str, frames: Array, labels: Array | None, known: Layout | None) -> ArraySource:
+def _source(
+    name: str, frames: Array, labels: Array | None, known: Layout | None, labelled: bool
+) -> ArraySource:
+    frames = frames[:, None] if frames.ndim == 1 else frames  # a log of one channel
     is_table = labels is None and frames.ndim == 2 and frames.shape[1] > 1
-    if is_table and (known is None or frames.shape[1] == math.prod(known.shape) + 1):
+    if is_table and (frames.shape[1] == known.values_per_row + 1 if known else labelled):
         frames, labels = frames[:, :-1], frames[:, -1]
         if labels.dtype.kind == "f" and (np.abs(labels) < 2**53).all() and (labels % 1 == 0).all():
             labels = labels.astype(np.int64)

@@ -10,28 +10,41 @@ from emulator.frames import Batch, Layout
 from emulator.sensors.source import BATCH_BYTES, Source
 from hardware_models.vectors import Array
 
+_BYTES_BESIDE = 256  # about what the stamps and labels of a frame take, however small it is
+
 
 class ArraySource(Source):
     """(frames, columns) is a table; (frames, rows, columns), any channels last, is pictures."""
 
-    def __init__(self, name: str, frames: Any, labels: Any = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        frames: Any,
+        labels: Any = None,
+        *,
+        times: Any = None,
+        white: int | None = None,
+    ) -> None:
         frames = _as_frames(name, frames)
-        super().__init__(name, Layout("table" if frames.ndim == 2 else "picture", frames.shape[1:]))
+        super().__init__(
+            name, Layout("table" if frames.ndim == 2 else "picture", frames.shape[1:], white=white)
+        )
         self.whole = Batch(
-            frames, None if labels is None else _as_labels(name, labels, len(frames))
+            frames,
+            None if labels is None else _one_each(name, "label", labels, len(frames)),
+            times=None
+            if times is None
+            else _as_nanoseconds(name, _one_each(name, "time", times, len(frames))),
         )
 
-    def batches(self) -> Iterator[Batch]:
-        return self._pieces(BATCH_BYTES)
+    def _batches(self) -> Iterator[Batch]:
+        return self._pieces(4 * BATCH_BYTES)
 
-    def large_batches(self) -> Iterator[Batch]:
+    def _large_batches(self) -> Iterator[Batch]:
         return self._pieces(32 * BATCH_BYTES)
 
-    def read_all(self) -> Batch:
-        return self.whole
-
     def _pieces(self, size_in_bytes: int) -> Iterator[Batch]:
-        size = max(1, size_in_bytes // self.whole.frames[0].nbytes)
+        size = max(1, size_in_bytes // max(_BYTES_BESIDE, self.whole.frames[0].nbytes))
         if size >= len(self.whole):
             return iter([self.whole])
         return (self.whole[start : start + size] for start in range(0, len(self.whole), size))
@@ -60,12 +73,29 @@ def _as_frames(name: str, given: Any) -> Array:
     return frames
 
 
-def _as_labels(name: str, given: Any, frames: int) -> Array:
+def _one_each(name: str, noun: str, given: Any, frames: int) -> Array:
     # A list goes in as objects, or NumPy would turn the 1 of [1, "a"] into text.
     labels = np.array(given, object) if isinstance(given, list | tuple) else np.asarray(given)
     if labels.shape not in ((frames,), (frames, 1)):
         raise InputError(
-            f"{name}: expected one label for each of {frames:,} frames, got labels of shape "
+            f"{name}: expected one {noun} for each of {frames:,} frames, got {noun}s of shape "
             f"{labels.shape}"
         )
     return labels.reshape(frames)
+
+
+def _as_nanoseconds(name: str, times: Array) -> Array:
+    """From seconds, or from NumPy's dates and durations."""
+    if times.dtype.kind in "mM" and not np.isnat(times).any():
+        return times.astype(f"{times.dtype.kind}8[ns]").view(np.int64)
+    try:
+        seconds = times.astype(np.float64)
+    except (TypeError, ValueError):
+        seconds = np.array([np.nan])
+    if times.dtype.kind in "mM" or not (np.abs(seconds) < 4.6e9).all():
+        raise InputError(f"{name}: each time must be a finite number of seconds, under 4.6e9")
+    whole = np.floor(seconds)
+    nanoseconds: Array = whole.astype(np.int64) * 10**9 + np.rint((seconds - whole) * 1e9).astype(
+        np.int64
+    )
+    return nanoseconds

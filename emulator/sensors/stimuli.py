@@ -6,7 +6,8 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import require_memory
-from emulator.program.schema import Program, Stimuli
+from emulator.program.schema import Program
+from emulator.program.sensing import Stimuli
 from emulator.sensors import figures
 from emulator.sensors.arrays import ArraySource
 from hardware_models import noise
@@ -91,7 +92,7 @@ def _generate(program: Program, keys: Stimuli, count: int, stream: str) -> tuple
 
 
 def training_stimuli(program: Program, keys: Stimuli) -> ArraySource:
-    return ArraySource(keys.kind, *_generate(program, keys, keys.count, "training"))
+    return ArraySource(keys.kind, *_generate(program, keys, keys.count, "training"), white=1)
 
 
 def unseen_stimuli(program: Program, keys: Stimuli) -> ArraySource | None:
@@ -101,4 +102,6 @@ def unseen_stimuli(program: Program, keys: Stimuli) -> ArraySource | None:
     seen = {picture.tobytes() for picture in _generate(program, keys, keys.count, "training")[0]}
     pictures, labels = _generate(program, keys, keys.test, "test")
     unseen = np.array([picture.tobytes() not in seen for picture in pictures])
-    return ArraySource(keys.kind, pictures[unseen], labels[unseen]) if unseen.any() else None
+    return (
+        ArraySource(keys.kind, pictures[unseen], labels[unseen], white=1) if unseen.any() else None
+    )

@@ -7,6 +7,7 @@ from emulator.api import Lesson, Machine
 from emulator.errors import counted
 from emulator.loader.results import Score
 from emulator.program.quantities import hertz, with_prefix
+from emulator.views.retinas import is_pictorial
 
 _MEANINGS = {
     "converged": "every example is answered rightly, with no correction",
@@ -22,18 +23,26 @@ def describe(machine: Machine) -> str:
     shape, layer = hardware.intake.layout.shape, hardware.decision
     retina = (
         f"{'×'.join(map(str, shape))} retina"
-        if len(shape) > 1
+        if is_pictorial(hardware)
         else counted(hardware.intake.retina.cells, "cell")
     )
     middle = [counted(hardware.association.units, "A-unit")] if hardware.association else []
     registers = (
         f"{counted(layer.units, 'R-unit')} of {layer.inputs:,} {layer.word.bits}-bit registers"
     )
-    return " → ".join([retina, *middle, registers]) + f", {counted(layer.keys.lanes, 'lane')}"
+    before = ["front end"] * bool(hardware.intake.front_end)
+    return (
+        " → ".join([*before, retina, *middle, registers]) + f", {counted(layer.keys.lanes, 'lane')}"
+    )
 
 
 def accuracy_text(score: Score) -> str:
-    return f"{score.accuracy:.2%} of {counted(score.frames, 'frame')}"
+    text = f"{score.accuracy:.2%} of {counted(score.frames, 'frame')}"
+    if score.recording_accuracy is not None:
+        text += (
+            f"; summed, {score.recording_accuracy:.2%} of {counted(score.recordings, 'recording')}"
+        )
+    return text
 
 
 def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:

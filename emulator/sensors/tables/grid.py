@@ -32,6 +32,8 @@ class Grid(ABC):
     name: str
     sample: list[Row]
     separator: str | None = None
+    once = False  # whether it can be read only once
+    other_sheets: Sequence[str] = ()
 
     @abstractmethod
     def chunks(self, first_row: int) -> Iterator[Chunk]: ...

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from emulator.errors import InputError, quoted
-from emulator.program.schema import Table
+from emulator.program.sensing import Table
 from emulator.sensors.tables.grid import Grid, Row
 from emulator.sensors.tables.numbers import has_unit, is_numeric
 
@@ -22,6 +22,10 @@ LABEL_NAMES = (
     "diagnosis",
     "outcome",
 )
+
+
+class NoRowsError(InputError):
+    """Nothing that has been read so far is a row of data."""
 
 
 def loose_name(name: str) -> str:
@@ -43,7 +47,7 @@ class Heading:
     def of(cls, grid: Grid, keys: Table, expected_names: Sequence[str]) -> Self:
         """`expected_names` are names that only a header would hold."""
         if not grid.sample:
-            raise InputError(f"{grid.name}: no rows of data")
+            raise NoRowsError(f"{grid.name}: no rows of data")
         judge = _Judge(grid.sample, keys, expected_names)
         first = judge.first_data_row()
         above = [row for row in grid.sample[:first] if len(row.cells) >= judge.least_cells]
@@ -58,7 +62,7 @@ class Heading:
             first = grid.sample.index(header)
             header = None
         if first >= len(grid.sample):
-            raise InputError(f"{grid.name}: no rows of data")
+            raise NoRowsError(f"{grid.name}: no rows of data")
         return cls(_names(header, judge.width), header, grid.sample[first:], judge.numeric)
 
     def is_unnamed(self, column: int) -> bool:

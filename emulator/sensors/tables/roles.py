@@ -1,13 +1,13 @@
 """Which of a table's columns are inputs, and which the label."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from emulator.errors import InputError, listed, quoted
 from emulator.frames import Layout
-from emulator.program.schema import Table
+from emulator.program.sensing import Table
 from emulator.sensors.tables.heading import Heading, loose_name
+from emulator.sensors.tables.times import is_time_name, looks_like_times
 
 _INDEX_NAMES = ("id", "index", "row", "rowid", "no", "no.", "#", "unnamed: 0")
 
@@ -18,12 +18,15 @@ class Wanted:
 
     label: str | int | None = None
     group: str | int | None = None
+    time: str | int | None = False  # None looks for one
     known: Layout | None = None
-    labelled: bool = True
+    labelled: bool = True  # whether, unless one is named, the last column is the label
+    takes_words: bool = True
 
     def names(self) -> list[str]:
         known = self.known.header if self.known and self.known.named else ()
-        return [*known, *(name for name in (self.label, self.group) if isinstance(name, str))]
+        named = (self.label, self.group, self.time)
+        return [*known, *(name for name in named if isinstance(name, str))]
 
 
 @dataclass(frozen=True)
@@ -35,49 +38,42 @@ class Roles:
     words: list[int]
     label: int | None
     group: int | None
+    time: int | None
     left_out: dict[int, str] = field(default_factory=dict)  # with the reason
 
     @classmethod
     def of(cls, heading: Heading, keys: Table, wanted: Wanted) -> Self:
-        known = wanted.known
+        known, names = wanted.known, heading.names
         if known and known.header:
             return cls._as_before(heading, wanted, known)
-        names = heading.names
         group = None if wanted.group is None else find(heading, wanted.group, "training.group")
-        set_aside = {group, *(find(heading, column, "table.ignore") for column in keys.ignore)}
-        empty = [i for i in _blank_columns(heading) - set_aside if not heading.is_unnamed(i)]
-        set_aside |= _blank_columns(heading)
-        label = (
-            None
-            if wanted.label is None
-            or (known and not heading.header and _fills(heading, set_aside, known))
-            else find(heading, wanted.label, "training.label")
-        )
+        time = _time_column(heading, wanted)
+        ignored = {find(heading, column, "table.ignore") for column in keys.ignore}
         text = {find(heading, column, "table.text") for column in keys.text}
-        counters = [
-            i
-            for i in range(len(names))
-            if i not in {label, *set_aside, *text} and _counts_rows(heading, i)
-        ]
-        inputs = [i for i in range(len(names)) if i not in {label, *set_aside, *counters}]
-        if (
-            label is None
-            and wanted.labelled
-            and inputs
-            and not (known and len(inputs) == math.prod(known.shape))
-        ):
-            label = inputs.pop()
+        free = [i for i in range(len(names)) if i not in {group, time, *ignored}]
+        left_out = {i: "of row numbers" for i in free if i not in text and _counts_rows(heading, i)}
+        blank = _blank_columns(heading)
+        left_out |= {i: "found empty" for i in free if i in blank and not heading.is_unnamed(i)}
+        inputs = [i for i in free if i not in left_out and i not in blank]
+
+        label = None
+        if not (known and len(inputs) == known.values_per_row):
+            if wanted.label is not None:
+                label = find(heading, wanted.label, "training.label")
+            elif inputs and (wanted.labelled or known):
+                label = inputs[-1]
+        inputs = [i for i in inputs if i != label]
         if not inputs:
             raise InputError(
                 "found no input columns beside the label; if the cells are not parted rightly, "
                 "set table.separator"
             )
-        words = [
-            i
-            for i in inputs
-            if (i in text or not heading.is_numeric[i]) and wanted.labelled and not known
-        ]
+        takes_words = wanted.takes_words and not known
+        words = [i for i in inputs if takes_words and (i in text or not heading.is_numeric[i])]
         numbers = [i for i in inputs if i not in words]
+        label_name, group_name, time_name = (
+            None if i is None else names[i] for i in (label, group, time)
+        )
         layout = Layout(
             "table",
             (len(numbers),),
@@ -85,7 +81,9 @@ class Roles:
             words={names[i]: () for i in words},
             header=tuple(names),
             named=heading.header is not None,
-            label=None if label is None else names[label],
+            label=label_name,
+            group=group_name,
+            time=time_name,
         )
         return cls(
             layout,
@@ -93,31 +91,36 @@ class Roles:
             words,
             label,
             group,
-            dict.fromkeys(counters, "of row numbers") | dict.fromkeys(empty, "found empty"),
+            time,
+            {i: why for i, why in left_out.items() if i != label},
         )
 
     @classmethod
     def _as_before(cls, heading: Heading, wanted: Wanted, known: Layout) -> Self:
-        places = (
-            _by_name(heading, known)
-            if heading.header and known.named
-            else _by_position(heading, known)
-        )
+        by_name = heading.header and known.named
+        places = _by_name(heading, known) if by_name else _by_position(heading, known)
         numbers = [places[name] for name in known.numeric_columns]
-        group = (
-            known.header[wanted.group - 1 :][:1]
-            if isinstance(wanted.group, int)
-            else [
-                name for name in known.header if loose_name(name) == loose_name(wanted.group or "")
-            ]
+        words = [places[name] for name in known.words]
+        label, group, time = (
+            places.get(name or "") for name in (known.label, known.group, known.time)
         )
+        if wanted.time is False:
+            time = None
+        elif by_name and known.time is None:
+            time = _time_column(heading, wanted)
+        layout = replace(known, kind="table", shape=(len(numbers),))
         return cls(
-            known,
-            numbers,
-            [places[name] for name in known.words],
-            places.get(known.label or ""),
-            places.get(group[0]) if group else None,
+            layout, numbers, words, label, group, None if time in (*numbers, *words) else time
         )
+
+
+def _time_column(heading: Heading, wanted: Wanted) -> int | None:
+    if wanted.time is not None:
+        return find(heading, wanted.time, "sensor.time") if wanted.time else None
+    named = (
+        i for i, name in enumerate(heading.names) if is_time_name(name) and name != wanted.label
+    )
+    return next((i for i in named if looks_like_times(heading.cells_of(i))), None)
 
 
 def find(heading: Heading, column: str | int, key: str) -> int:
@@ -141,10 +144,6 @@ def _place_of(heading: Heading, name: str) -> int | None:
         return heading.names.index(name)
     alike = [i for i, other in enumerate(heading.names) if loose_name(other) == loose_name(name)]
     return alike[0] if len(alike) == 1 else None
-
-
-def _fills(heading: Heading, set_aside: set[int | None], known: Layout) -> bool:
-    return len({*range(len(heading.names))} - set_aside) == math.prod(known.shape)
 
 
 def _blank_columns(heading: Heading) -> set[int]:

@@ -3,18 +3,20 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from emulator.errors import InputError, quoted
 from emulator.frames import Batch, is_none
-from emulator.program.schema import Table
+from emulator.program.sensing import Sensor, Table
 from emulator.sensors.source import Source
 from emulator.sensors.tables.grid import Chunk, Grid, Row, as_text
 from emulator.sensors.tables.heading import Heading, missing_marks
 from emulator.sensors.tables.numbers import Spelling, is_numeric
 from emulator.sensors.tables.roles import Roles, Wanted
+from emulator.sensors.tables.times import Clock, UnreadableTimeError
 from hardware_models.vectors import Array
 
 
@@ -24,22 +26,38 @@ class TableSource(Source):
     typed_by_hand = True
     no_labels = "the table has no label column"
 
-    def __init__(self, grid: Grid, keys: Table, wanted: Wanted) -> None:
+    def __init__(
+        self, grid: Grid, keys: Table, wanted: Wanted, sensor: Sensor | None = None
+    ) -> None:
         self.name, self.grid, self.missing = grid.name, grid, missing_marks(keys)
         self.heading = heading = Heading.of(grid, keys, wanted.names())
         with self.blamed():
             self.roles = roles = Roles.of(heading, keys, wanted)
-            sample = (cell for column in roles.numbers for cell in heading.cells_of(column))
+            timed = [] if roles.time is None else [roles.time]
+            sample = (cell for column in roles.numbers + timed for cell in heading.cells_of(column))
             self.spelling = Spelling.of(sample, keys.decimal, grid.separator)
+            self._clocks = {
+                column: Clock(
+                    heading.names[column],
+                    heading.cells_of(column),
+                    self.spelling,
+                    sensor or Sensor(),
+                )
+                for column in timed
+            }
         super().__init__(grid.name, roles.layout)
-        for column, reason in roles.left_out.items():
-            self.leave_out("column", reason, quoted(heading.names[column]))
+        self.once = grid.once
         self._numeric = sorted(roles.numbers)
         self._is_number = np.isin(range(len(heading.names)), roles.numbers).tolist()
         self._other = [column for column, is_number in enumerate(self._is_number) if not is_number]
         self._marks_numbers = any(self.spelling.parse(mark) is not None for mark in self.missing)
 
-    def batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[Batch]:
+        self._gap_pending = False
+        for column, reason in self.roles.left_out.items():
+            self.leave_out("column", reason, quoted(self.heading.names[column]))
+        for sheet in self.grid.other_sheets:
+            self.leave_out("sheet", "(table.sheet chooses)", quoted(sheet))
         for chunk in self.grid.chunks(self.heading.body[0].number):
             bulk = (
                 None
@@ -137,14 +155,29 @@ class TableSource(Source):
             groups=None if roles.group is None else column_as(roles.group, str),
             rows=rows,
         )
+        inputs = roles.numbers + roles.words
         gaps = np.column_stack([np.isnan(values), *map(is_none, words)])
-        if not gaps.any():
+        for column, clock in self._clocks.items():
+            cells = others[:, self._other.index(column)]
+            try:
+                times, untimed = clock.nanoseconds(cells, self.missing)
+            except UnreadableTimeError as error:
+                where, cell = (
+                    self.where(rows[error.place], column),
+                    quoted(as_text(cells[error.place])),
+                )
+                raise InputError(f"{where}: expected a time like those above, got {cell}") from None
+            batch = replace(batch, times=times)
+            inputs, gaps = [*inputs, column], np.column_stack([gaps, untimed])
+        if not (self._gap_pending or gaps.any()):
             return batch
-        inputs, has_gap = roles.numbers + roles.words, np.asarray(gaps.any(1))
+        has_gap = np.asarray(gaps.any(1))
         for place in np.flatnonzero(has_gap):
-            column = self.heading.names[inputs[gaps[place].argmax()]]
-            self.leave_out("row", "with a missing cell", f"row {rows[place]} ({column})")
-        return batch[~has_gap]
+            column_name = self.heading.names[inputs[gaps[place].argmax()]]
+            self.leave_out("row", "with a missing cell", f"row {rows[place]} ({column_name})")
+        follows_gap = np.append(self._gap_pending, has_gap)
+        self._gap_pending = follows_gap[-1]
+        return replace(batch, after_gap=follows_gap[:-1])[~has_gap]
 
     def _converted(self, cells: Sequence[Any] | Array, convert: Callable[[str], object]) -> Array:
         texts = {cell: as_text(cell) for cell in set(cells)}

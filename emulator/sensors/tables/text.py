@@ -14,7 +14,7 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, require_at_most
-from emulator.program.schema import Table
+from emulator.program.sensing import Table
 from emulator.sensors.array_files import DAMAGE, open_bytes
 from emulator.sensors.tables.grid import LEAST_SAMPLE_ROWS, SAMPLE_ROWS, Chunk, Grid, Row, sample_of
 from emulator.sensors.tables.numbers import is_numeric
@@ -81,9 +81,9 @@ class TextGrid(Grid):
             head += lines
             if sum(map(bool, map(str.strip, head))) > LEAST_SAMPLE_ROWS:
                 break
-        self.look_at(head[: 4 * SAMPLE_ROWS], keys)
+        self._look_at(head[: 4 * SAMPLE_ROWS], keys)
 
-    def look_at(self, head: list[str], keys: Table) -> None:
+    def _look_at(self, head: list[str], keys: Table) -> None:
         self.separator = keys.separator or _separator_of(self.name, head)
         require_at_most(
             max((line.count(self.separator) for line in head), default=0),
@@ -117,14 +117,21 @@ class TextGrid(Grid):
                     quotes, size = quotes + line.count('"'), size + len(line)
                 yield io.StringIO("".join(pieces).rstrip("\x1a")).readlines()
 
+    def lines(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(self._blocks())
+
     @contextlib.contextmanager
     def _open(self) -> Iterator[IO[str]]:
+        with self._decoding(), open_bytes(self.path) as raw:
+            self.encoding = self.encoding or encoding_of(self.name, raw.read(2**18))
+            raw.seek(0)
+            with io.TextIOWrapper(raw, self.encoding) as file:
+                yield file
+
+    @contextlib.contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
-            with open_bytes(self.path) as raw:
-                self.encoding = self.encoding or encoding_of(self.name, raw.read(2**18))
-                raw.seek(0)
-                with io.TextIOWrapper(raw, self.encoding) as file:
-                    yield file
+            yield
         except InputError:
             raise
         except (UnicodeError, LookupError) as error:

@@ -1,0 +1,20 @@
+"""Libraries that are installed only on request."""
+
+import importlib
+from typing import Any
+
+from emulator.errors import InputError
+
+_EXTRAS = {
+    "av": ("video", "av"),
+    "faery": ("events", "faery"),
+    "python_calamine": ("excel", "python-calamine"),
+}
+
+
+def require(module: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        extra, package = _EXTRAS[module.partition(".")[0]]
+        raise InputError(f"{purpose} needs the {extra} extra: pip install {package}") from None

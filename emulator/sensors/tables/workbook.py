@@ -1,0 +1,61 @@
+"""A grid from a spreadsheet's workbook."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from emulator import extras
+from emulator.errors import InputError, listed, quoted
+from emulator.limits import MAX_WORKBOOK_BYTES, require_at_most
+from emulator.program.sensing import Table
+from emulator.sensors.tables.grid import Chunk, Grid, Row, sample_of
+
+ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_CHUNK_CELLS = 2**18
+
+
+class _Rows(Chunk):
+    def __init__(self, first: int, cells: list[list[Any]]) -> None:
+        self.first, self.cells = first, cells
+
+    def rows(self) -> Iterator[Row]:
+        return map(Row._make, enumerate(self.cells, self.first))
+
+
+class WorkbookGrid(Grid):
+    def __init__(self, path: Path, keys: Table) -> None:
+        self.name = path.name
+        calamine = extras.require("python_calamine", f"reading {path.name}")
+        try:
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path) as archive:
+                    size = sum(member.file_size for member in archive.infolist())
+                require_at_most(size, MAX_WORKBOOK_BYTES, f"{path.name}: bytes in a workbook")
+            with (
+                path.open("rb") as file,
+                calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+            ):
+                self._take_sheet(book, keys.sheet)
+        except (calamine.CalamineError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path.name}: damaged, or not a workbook ({error})") from None
+        self.sample = sample_of(_Rows(self._first, self._cells).rows())
+
+    def _take_sheet(self, book: Any, wanted: str | None) -> None:
+        names = book.sheet_names
+        if wanted is not None and wanted not in names:
+            raise InputError(
+                f"{self.name}: table.sheet is {quoted(wanted)}, and the sheets are {listed(names)}"
+            )
+        self._first, self._cells = 1, []
+        for name in names if wanted is None else [wanted]:
+            sheet = book.get_sheet_by_name(name)
+            if sheet.start is not None:
+                self._first, self._cells = sheet.start[0] + 1, sheet.to_python()
+                self.other_sheets = names[names.index(name) + 1 :] if wanted is None else []
+                return
+
+    def chunks(self, first_row: int) -> Iterator[Chunk]:
+        size = max(1, _CHUNK_CELLS // len(self._cells[0]))
+        for start in range(first_row - self._first, len(self._cells), size):
+            yield _Rows(self._first + start, self._cells[start : start + size])

@@ -1,0 +1,1 @@
+"""Streams: frames that arrive in emulated time, whether or not the machine is ready."""

@@ -1,0 +1,211 @@
+"""Running a stream: batches through the sensor, the queue and the machine."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from emulator.engines.base import Engine
+from emulator.engines.queue import DROPPED, FREE, NOW, SERVED, STALLED, WAITING, Queue, Stamps
+from emulator.frames import Batch
+from emulator.loader.examples import class_numbers
+from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.results import Score, recording_answers
+from emulator.loader.votes import Votes
+from emulator.machine.hardware import Hardware
+from emulator.machine.intake import Sensing
+from emulator.program.quantities import hertz, seconds, with_prefix
+from emulator.sensors.arrivals import Arrivals
+from emulator.sensors.source import Source
+from emulator.streams.results import Occupancy, StreamReport, TimedAnswers
+from emulator.streams.statistics import Statistics
+from hardware_models.counters import ACCUMULATOR_OVERFLOWS, WEIGHT_OVERFLOWS, new_counters
+from hardware_models.signals import Signals
+from hardware_models.vectors import Array
+
+OnAnswers = Callable[[TimedAnswers], None]
+
+
+class _Offer(NamedTuple):
+    """Frames that have reached the queue."""
+
+    lines: Signals
+    labels: Array
+    arrived: Array
+    frames: Array
+    recordings: Array | None
+
+    def chosen(self, rows: slice | Array) -> "_Offer":
+        return _Offer(*(None if each is None else each[rows] for each in self))  # type: ignore[arg-type]
+
+    def then(self, later: "_Offer") -> "_Offer":
+        if not len(self.frames):
+            return later
+        arrays = (
+            None if a is None or b is None else np.concatenate([a, b])
+            for a, b in zip(self[1:], later[1:], strict=True)
+        )
+        return _Offer(Signals.joined([self.lines, later.lines]), *arrays)  # type: ignore[arg-type]
+
+
+class Stream:
+    """Only a stream that learns runs on the machine's own clock and changes it."""
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        source: Source,
+        engine: type[Engine],
+        *,
+        learn: bool,
+        on_answers: OnAnswers | None,
+    ) -> None:
+        self.hardware, self.source, self.engine = hardware, source, engine
+        self.learn, self.on_answers = learn, on_answers
+        program, self.first_cycle = hardware.program, hardware.cycle
+        self.keys, self.frequency = program.sensor, hertz(program.clock.frequency)
+        self.arrivals, self.sensing = (
+            Arrivals(program),
+            Sensing(hardware.intake, source.layout, "stream"),
+        )
+        self.queue = Queue.empty(self.keys.queue, self.keys.when_full, self.first_cycle)
+        deadline = self.keys.deadline and math.floor(seconds(self.keys.deadline) * self.frequency)
+        self.statistics = Statistics(
+            len(hardware.classes), None if self.keys.deadline is None else int(deadline or 0)
+        )
+        self.votes, self.counters = Votes(), new_counters()
+        self.offered = 0
+        self._waiting: _Offer | None = None
+        self._depths = np.zeros(0, np.int32)
+
+    def run(
+        self, batches: Iterable[Batch], on_progress: Callable[[int], None] | None
+    ) -> StreamReport:
+        """A report that is `interrupted` after Ctrl-C; the machine is then between frames."""
+        try:
+            for batch in batches:
+                self._offer(batch)
+                if on_progress:
+                    on_progress(self.offered)
+            if self._waiting and len(self._waiting.frames):
+                self._serve(self._waiting.chosen(slice(0)), drain=True)
+        except KeyboardInterrupt:
+            return self._report(interrupted=True)
+        return self._report(interrupted=False)
+
+    def _offer(self, batch: Batch) -> None:
+        with self.source.blamed():
+            arrived = self.arrivals.of(batch)
+            labels, lines = class_numbers(self.hardware, batch), self.sensing.lines(batch, arrived)
+            self.hardware.require_room_for(lines)
+        numbers = np.arange(self.offered, self.offered + len(batch))
+        offer = _Offer(lines, labels, arrived + self.first_cycle, numbers, batch.recordings)
+        quantum = self.engine.quantum_for(self.hardware)
+        for start in range(0, len(batch), quantum):
+            self._serve(offer.chosen(slice(start, start + quantum)), drain=False)
+
+    def _serve(self, new: _Offer, *, drain: bool) -> None:
+        offer = self._waiting.then(new) if self._waiting else new
+        first_new, hardware = len(offer.frames) - len(new.frames), self.hardware
+        stamps = Stamps.for_arrivals(offer.arrived)
+        stamps.depth[:first_new] = self._depths
+        with deferred_interrupt() as pressed:
+            if self.learn:
+                hardware.decision.pocket = None  # it would no longer be the best of anything
+            labels = offer.labels if self.learn else None
+            reply = self.engine(hardware, offer.lines).stream(
+                self.queue,
+                stamps,
+                first_new,
+                labels,
+                drain=drain,
+                sums=offer.recordings is not None,
+            )
+            served = int(self.queue.state[SERVED])
+            rows = stamps.rows[:served]
+            self.offered += len(new.frames)
+            self.counters += reply.counters
+            self.statistics.add(
+                stamps, first_new, served, offer.frames, offer.labels, reply.answers
+            )
+            if offer.recordings is not None and reply.sums is not None:
+                self.votes.add(offer.recordings[rows], offer.labels[rows], reply.sums[rows])
+            if self.learn:
+                hardware.counters += reply.counters
+                hardware.cycle, hardware.frame = (
+                    int(self.queue.state[FREE]),
+                    hardware.frame + served,
+                )
+            waiting = self.queue.renumber()
+            self._waiting, self._depths = offer.chosen(waiting), stamps.depth[waiting]
+        if self.on_answers and served:
+            self.on_answers(self._timed(offer.chosen(rows), stamps, served, reply.answers[rows]))
+        if pressed.is_set():
+            raise KeyboardInterrupt
+
+    def _timed(self, offer: _Offer, stamps: Stamps, served: int, answers: Array) -> TimedAnswers:
+        classes, answered = self.hardware.classes, stamps.answered[:served]
+        return TimedAnswers(
+            frames=offer.frames,
+            answers=classes.labels_of(answers),
+            labels=np.array([*classes.labels, None], object)[offer.labels],
+            arrived=offer.arrived - self.first_cycle,
+            started=stamps.started[:served] - self.first_cycle,
+            decided=answered - 1 - self.first_cycle,
+            corrected=stamps.finished[:served] > answered,
+            queue=stamps.depth[stamps.rows[:served]],
+            lines=offer.lines,
+            hardware=self.hardware,
+            frequency=float(self.frequency),
+        )
+
+    def _report(self, *, interrupted: bool) -> StreamReport:
+        state, statistics, timeline = (
+            self.queue.state.tolist(),
+            self.statistics,
+            self.statistics.timeline,
+        )
+        timeline["cycle"] -= self.first_cycle
+        processed, cycles = (
+            int(timeline["processed"].sum()),
+            max(state[FREE], state[NOW]) - self.first_cycle,
+        )
+        parts = {"sensor": Occupancy(0, state[STALLED], cycles - state[STALLED])}
+        for stage in self.hardware.stages:
+            busy = stage.latency * (
+                processed if stage.phase == "forward" else statistics.corrections
+            )
+            parts[stage.name] = Occupancy(busy, 0, cycles - busy)
+        pushed_out = self.keys.when_full == "drop-oldest" and self.keys.queue
+        reason = "pushed out of the queue by a newer frame" if pushed_out else "the queue was full"
+        return StreamReport(
+            offered=self.offered,
+            processed=processed,
+            dropped=state[DROPPED],
+            in_flight=state[WAITING],
+            drop_reasons={reason: state[DROPPED]} if state[DROPPED] else {},
+            peak_queue=int(timeline["peak_queue"].max(initial=0)),
+            latency_cycles=statistics.latency(),
+            missed_deadlines=None if self.keys.deadline is None else statistics.missed,
+            cycles=cycles,
+            seconds=float(cycles / self.frequency),
+            frequency=float(self.frequency),
+            deadline=None if self.keys.deadline is None else float(seconds(self.keys.deadline)),
+            parts=parts,
+            corrections=statistics.corrections,
+            weight_overflows=int(self.counters[WEIGHT_OVERFLOWS]),
+            accumulator_overflows=int(self.counters[ACCUMULATOR_OVERFLOWS]),
+            outside_range=self.sensing.outside,
+            events=dict(self.source.events),
+            pace="at their own timestamps"
+            if self.arrivals.stamped
+            else f"{self.keys.arrivals} at {with_prefix(hertz(self.keys.rate), 'Hz')}",
+            interrupted=interrupted,
+            score=Score.of(statistics.confusion, self.counters, self.sensing.outside, self.votes),
+            recordings=recording_answers(
+                self.votes, self.hardware.classes, self.source.recording_names
+            ),
+            notes=self.source.notes(),
+            timeline=timeline,
+        )
