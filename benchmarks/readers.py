@@ -85,7 +85,11 @@ def tables(folder: Path, images: Any, labels: Any) -> None:
     compare(
         "xlsx",
         folder / "book.xlsx",
-        lambda path: CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python(),
+        lambda path: (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        ),
         {},
     )
 

@@ -12,7 +12,8 @@ _SCENE = """
 import emulator
 machine = emulator.build("letters")
 machine.train()
-machine.stream("scene", learn={learn}, settings={{"scene.frames": {frames}, "sensor.rate": "3 MHz"}})
+settings = {{"scene.frames": {frames}, "sensor.rate": "3 MHz"}}
+machine.stream("scene", learn={learn}, settings=settings)
 """
 
 

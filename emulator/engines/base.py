@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -81,20 +80,13 @@ class Engine(ABC):
     def answer(self, *, live: bool = False, sums: bool = False) -> Reply:
         """Answer every frame, off the machine's clock and changing nothing in it."""
         reply = self._blank_reply(sums)
-        trace = reply.sums
         for block, inputs in self.feed.in_blocks():
-            share = partial(
-                self._answer_share,
-                inputs,
+            part = Reply(
                 reply.answers[block],
-                None if trace is None else trace[block],
-                live,
+                None if reply.sums is None else reply.sums[block],
+                reply.counters,
             )
-            work = self.hardware.decision.work + self.work_per_frame
-            for counters in (
-                in_blocks(share, len(inputs), work) if self.is_compiled else [share(0, len(inputs))]
-            ):
-                reply.counters[:] += counters
+            self._answer_rows(inputs, np.arange(len(inputs), dtype=np.int32), part, live)
         return reply
 
     def stream(
@@ -125,18 +117,19 @@ class Engine(ABC):
         trace = np.empty((frames, units), np.int64) if sums else None
         return Reply(np.empty(frames, np.int32), trace, new_counters())
 
-    def _answer_share(
-        self,
-        inputs: Signals,
-        answers: Array,
-        trace: Array | None,
-        live: bool,
-        start: int,
-        stop: int,
-    ) -> Array:
-        ports = Ports(answers, new_counters())
-        self._answer(self.hardware.connect(inputs, ports, live=live).probed(trace), start, stop)
-        return ports.counters
+    def _answer_rows(self, inputs: Signals, rows: Array, reply: Reply, live: bool) -> None:
+        def share(start: int, stop: int) -> Array:
+            ports = Ports(reply.answers, new_counters())
+            self._answer(
+                self.hardware.connect(inputs, ports, live=live).probed(reply.sums), rows[start:stop]
+            )
+            return ports.counters
+
+        work = self.hardware.decision.work + self.work_per_frame
+        for counters in (
+            in_blocks(share, len(rows), work) if self.is_compiled else [share(0, len(rows))]
+        ):
+            reply.counters[:] += counters
 
     @abstractmethod
     def _teach(
@@ -144,7 +137,7 @@ class Engine(ABC):
     ) -> Process: ...
 
     @abstractmethod
-    def _answer(self, circuit: Circuit, start: int, stop: int) -> None: ...
+    def _answer(self, circuit: Circuit, rows: Array) -> None: ...
 
     @abstractmethod
     def _stream(

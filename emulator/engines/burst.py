@@ -1,5 +1,6 @@
 """The burst engine: SimPy grants a quantum, and one compiled loop runs its frames."""
 
+import numpy as np
 import simpy
 
 from emulator.engines.base import Engine, Process, Reply
@@ -39,9 +40,9 @@ def _teach(
 
 
 @kernel
-def _answer(forward: Parts, start: int, stop: int, cycle: int) -> None:
-    for row in range(start, stop):
-        step_each(forward, row, cycle)
+def _answer(forward: Parts, rows: Array, cycle: int) -> None:
+    for row in rows:
+        step_each(forward, np.int64(row), cycle)
 
 
 @kernel
@@ -76,8 +77,8 @@ class BurstEngine(Engine):
         yield env.timeout(end - env.now)
         return shown
 
-    def _answer(self, circuit: Circuit, start: int, stop: int) -> None:
-        _answer(circuit.forward, start, stop, self.hardware.cycle)
+    def _answer(self, circuit: Circuit, rows: Array) -> None:
+        _answer(circuit.forward, rows, self.hardware.cycle)
 
     def _stream(
         self, circuit: Circuit, queue: Queue, stamps: Stamps, first_new: int, drain: bool
@@ -101,6 +102,9 @@ class BurstEngine(Engine):
         latency = sum(stage.latency for stage in self.hardware.stages if stage.phase == "forward")
         _stream((Delay(latency),), (), queue, stamps, first_new, drain)
         rows, reply = stamps.rows[: queue.state[SERVED]], self._blank_reply(sums)
+        if 4 * len(rows) > 3 * len(self.lines):  # picking them out would cost more than it saves
+            self._answer_rows(self.hardware.ahead(self.lines), rows, reply, live=False)
+            return reply
         served = BurstEngine(self.hardware, self.lines[rows]).answer(sums=sums)
         reply.answers[rows], reply.counters[:] = served.answers, served.counters
         if reply.sums is not None:

@@ -139,12 +139,12 @@ class EventEngine(Engine):
                 return shown
         return len(rows)
 
-    def _answer(self, circuit: Circuit, start: int, stop: int) -> None:
+    def _answer(self, circuit: Circuit, rows: Array) -> None:
         env = simpy.Environment(self.hardware.cycle)
         first, last = start_stages(env, circuit)
 
         def sensor() -> Process:
-            for row in range(start, stop):
+            for row in rows.tolist():
                 first.send(row, 0)
                 yield last.listen()
 

@@ -1,5 +1,6 @@
 """Frequencies and times, as exact fractions."""
 
+import functools
 import re
 from fractions import Fraction
 
@@ -13,8 +14,11 @@ _SECONDS |= {"d": Fraction(86_400), "y": Fraction(31_557_600)}
 _QUANTITY = re.compile(r"\s*(\d{1,20}/[1-9]\d{0,19}|[\d.]{1,40}(?:[eE][-+]?\d\d?)?)\s*(\D*?)\s*")
 
 
-def _parse(given: object, units: dict[str, Fraction] | dict[str, int], example: str) -> Fraction:
-    match = _QUANTITY.fullmatch(str(given))
+@functools.lru_cache
+def _parse(given: str, is_time: bool) -> Fraction:
+    units = _SECONDS if is_time else _HERTZ
+    example = '"5 ms" or "1 h"' if is_time else '"30 Hz" or "100 MHz"'
+    match = _QUANTITY.fullmatch(given)
     try:
         if match and match[2] == "mHz" and units is _HERTZ:
             raise KeyError  # millihertz to a physicist, megahertz to a hasty typist
@@ -28,12 +32,12 @@ def _parse(given: object, units: dict[str, Fraction] | dict[str, int], example: 
 
 def hertz(given: object) -> Fraction:
     """A number of hertz, or text such as "100 MHz" or "30000/1001 Hz"."""
-    return _parse(given, _HERTZ, '"30 Hz" or "100 MHz"')
+    return _parse(str(given), False)
 
 
 def seconds(given: object) -> Fraction:
     """A number of seconds, or text such as "5 ms"."""
-    return _parse(given, _SECONDS, '"5 ms" or "1 h"')
+    return _parse(str(given), True)
 
 
 def with_prefix(value: float | Fraction, unit: str) -> str:

@@ -32,7 +32,7 @@ class _Bins(NamedTuple):
     column_of: Array
     channels: int
     microseconds: int  # in a frame, or 0
-    events: int  # in a frame, or 0
+    events: int  # the most in a frame
     most: int  # counts saturate here
 
 
@@ -42,24 +42,32 @@ def _bin(x: Array, y: Array, t: Array, p: Array, first: int, bins: _Bins) -> int
     state = bins.state
     frame, count, start, latest = state[_FRAME], state[_COUNT], state[_START], state[_LATEST]
     event, dropped = first, 0
+    lasting = bins.microseconds or 2**62
+    width, height, polarities = (
+        np.uint64(len(bins.column_of)),
+        np.uint64(len(bins.row_of)),
+        bins.channels - 1,
+    )
     while event < len(t) and frame < len(bins.counts):
-        time, column, row = np.int64(t[event]), np.int64(x[event]), np.int64(y[event])
-        if bins.microseconds and time - start >= bins.microseconds:
-            bins.starts[frame], bins.ends[frame] = start, start + bins.microseconds
-            frame, count, start = frame + 1, 0, start + bins.microseconds
-            continue
-        event += 1
-        if time < start or not (0 <= column < len(bins.column_of) and 0 <= row < len(bins.row_of)):
-            dropped += 1
-            continue
-        cell = (
-            bins.row_of[row] + bins.column_of[column] + ((p[event - 1] > 0) & (bins.channels == 2))
-        )
-        bins.counts[frame, cell] = min(bins.counts[frame, cell] + 1, bins.most)
-        count, latest = count + 1, max(latest, time)
-        if count == bins.events:
-            bins.starts[frame], bins.ends[frame] = start, latest
-            frame, count, start = frame + 1, 0, latest
+        counts = bins.counts[frame]
+        while event < len(t) and count < bins.events:
+            here = np.uint64(event)
+            time, column, row = np.int64(t[here]), np.uint64(x[here]), np.uint64(y[here])
+            if time - start >= lasting:
+                break
+            event += 1
+            if (time < start) | (column >= width) | (row >= height):
+                dropped += 1
+                continue
+            cell = np.uint64(
+                bins.row_of[row] + bins.column_of[column] + ((p[here] > 0) & polarities)
+            )
+            counts[cell] = min(counts[cell] + 1, bins.most)
+            count, latest = count + 1, max(latest, time)
+        if event < len(t) or count == bins.events:
+            end = start + lasting if bins.microseconds else latest
+            bins.starts[frame], bins.ends[frame] = start, end
+            frame, count, start = frame + 1, 0, end
     state[_FRAME], state[_COUNT], state[_START], state[_LATEST] = frame, count, start, latest
     state[_BINNED] += event - first - dropped
     state[_DROPPED] += dropped
@@ -133,7 +141,7 @@ class EventFrames(Source):
         width, height = self.recording.resolution
         rows, columns, channels = (*self.layout.shape, 1)[:3]
         cells = rows * columns * channels
-        size = max(2, min(64, BATCH_BYTES // cells))
+        size = max(2, min(32, BATCH_BYTES // cells))
         by_count = isinstance(self._window, int)
         return _Bins(
             np.zeros((size, cells), self._kind),
@@ -144,7 +152,7 @@ class EventFrames(Source):
             np.arange(width) * columns // width * channels,
             channels,
             0 if by_count else int(seconds(self._window) / _MICROSECOND),
-            int(self._window) if by_count else 0,
+            int(self._window) if by_count else 2**62,
             int(np.iinfo(self._kind).max),
         )
 

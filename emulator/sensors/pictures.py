@@ -42,6 +42,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def in_grey(image: Image.Image, name: str) -> Array:
     """Upright, on white paper where it is transparent, from 0 for black to 255."""
     require_at_most(image.width * image.height, MAX_PIXELS, f"{name}: pixels")
+    image.draft("L", None)  # a JPEG holds its grey ready-made
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):  # 16 bits, which Pillow's own conversion would clip
         levels = np.asarray(image)

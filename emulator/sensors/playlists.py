@@ -58,20 +58,23 @@ class Playlist(Source):
                         elif batch.spans is not None:
                             spacing = int(batch.spans[-1]) * batch.tick
                         next_start = last + shift + spacing
-                        batch = replace(batch, origin=batch.origin + shift)
-                    yield self._marked(batch, number, track)
+                    yield self._marked(batch, number, track, shift or 0)
             except NoFramesError:
                 self.leave_out("file", "with no frames", track.name)
             self.take_notes_of(source, f"{track.name} ")
 
-    def _marked(self, batch: Batch, number: int, track: Track) -> Batch:
-        if track.label is not None or batch.labels is None:
-            batch = replace(batch, labels=np.full(len(batch), track.label, object))
-        if batch.recordings is not None or batch.times is not None:
-            batch = replace(batch, recordings=np.full(len(batch), number))
+    def _marked(self, batch: Batch, number: int, track: Track, shift: Fraction | int) -> Batch:
+        keeps_labels = track.label is None and batch.labels is not None
+        is_recording = batch.recordings is not None or batch.times is not None
         rows = (
             [track.name] * len(batch)
             if batch.rows is None
             else [f"{track.name}:{row}" for row in batch.rows.tolist()]
         )
-        return replace(batch, rows=np.array(rows, object))
+        return replace(
+            batch,
+            labels=batch.labels if keeps_labels else np.full(len(batch), track.label, object),
+            recordings=np.full(len(batch), number) if is_recording else None,
+            rows=np.array(rows, object),
+            origin=batch.origin + shift,
+        )

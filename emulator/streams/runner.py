@@ -101,7 +101,7 @@ class Stream:
             self.hardware.require_room_for(lines)
         numbers = np.arange(self.offered, self.offered + len(batch))
         offer = _Offer(lines, labels, arrived + self.first_cycle, numbers, batch.recordings)
-        quantum = self.engine.quantum_for(self.hardware)
+        quantum = self.engine.quantum_for(self.hardware) * (1 if self.learn else 2)  # on two cores
         for start in range(0, len(batch), quantum):
             self._serve(offer.chosen(slice(start, start + quantum)), drain=False)
 

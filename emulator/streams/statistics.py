@@ -36,6 +36,14 @@ def _start_of_bin(number: int) -> int:
 
 
 @kernel
+def _worst_latency(stamps: Stamps, served: int) -> int:
+    worst = 0
+    for turn in range(served):
+        worst = max(worst, stamps.answered[turn] - stamps.arrived[np.uint64(stamps.rows[turn])])
+    return worst
+
+
+@kernel
 def _count(
     sums: _Sums,
     shift: int,
@@ -75,7 +83,7 @@ def _count(
 
 class Statistics:
     def __init__(self, classes: int, deadline: int | None) -> None:
-        histogram = np.zeros((65 - _EXACT_BITS) << _EXACT_BITS - 1, np.int64)  # few pages get used
+        histogram = np.zeros(0, np.int64)
         self._sums = _Sums(
             np.zeros((_BUCKETS, len(FIELDS)), np.int64),
             histogram,
@@ -96,7 +104,12 @@ class Statistics:
     ) -> None:
         """`frames` numbers the rows in the whole stream."""
         while len(frames) and frames[-1] >> self._shift >= _BUCKETS:
-            self._halve()
+            if self._sums.timeline[1, _OFFERED]:
+                self._halve()
+            self._shift += 1
+        lacking = _bin_of(_worst_latency(stamps, served)) + 1 - len(self._sums.histogram)
+        if lacking > 0:
+            self._sums = self._sums._replace(histogram=np.pad(self._sums.histogram, (0, lacking)))
         total, least, missed, corrections = _count(
             self._sums,
             self._shift,
@@ -145,4 +158,3 @@ class Statistics:
         merged[:, _CYCLE] = pairs[:, 0, _CYCLE]
         merged[:, [_DEPTH, _WORST]] = pairs[:, :, [_DEPTH, _WORST]].max(1)
         timeline[: len(merged)], timeline[len(merged) :] = merged, 0
-        self._shift += 1

@@ -52,6 +52,8 @@ class Spelling:
         if decimal:
             return cls(decimal, grouped=True)
         marked = [cell for cell in cells if "," in cell or "." in cell]
+        if separator != ";" and not any("," in cell for cell in marked):
+            return cls(".", grouped=False)
         readings = [
             [mark for mark in ".," if _pattern(mark, True).fullmatch(cell)] for cell in marked
         ]
@@ -60,7 +62,7 @@ class Spelling:
             mark = max(".,", key=certain.count)
             return cls(mark, any(".,".replace(mark, "") in cell for cell in marked))
         for cell, marks in zip(marked, readings, strict=True):
-            if marks and ("," in cell or separator == ";"):
+            if marks:
                 raise InputError(
                     f"{quoted(cell)} may be in thousands or have three decimals: set "
                     'table.decimal to "." or ","'

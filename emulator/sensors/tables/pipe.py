@@ -34,8 +34,8 @@ class PipeGrid(TextGrid):
                     break
         raise InputError(f"{name}: no rows of data")
 
-    def _blocks(self) -> Iterator[list[str]]:
-        return itertools.chain([self._head], self._rest)
+    def _blocks(self) -> Iterator[str]:
+        return map("".join, itertools.chain([self._head], self._rest))
 
     def _arriving(self, pipe: Any) -> Iterator[list[str]]:
         data, unfinished = pipe.read1(2**20), ""

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -47,8 +47,10 @@ class TableSource(Source):
             }
         super().__init__(grid.name, roles.layout)
         self.once = grid.once
-        self._numeric = sorted(roles.numbers)
-        self._is_number = np.isin(range(len(heading.names)), roles.numbers).tolist()
+        self._numeric = sorted(
+            roles.numbers + [column for column, clock in self._clocks.items() if clock.takes_floats]
+        )
+        self._is_number = np.isin(range(len(heading.names)), self._numeric).tolist()
         self._other = [column for column, is_number in enumerate(self._is_number) if not is_number]
         self._marks_numbers = any(self.spelling.parse(mark) is not None for mark in self.missing)
 
@@ -145,6 +147,7 @@ class TableSource(Source):
         def column_as(column: int, convert: Callable[[str], object]) -> Array:
             return self._converted(others[:, self._other.index(column)], convert)
 
+        numeric = values
         if roles.numbers != self._numeric:
             values = values[:, np.searchsorted(self._numeric, roles.numbers)]
         words = [column_as(column, _as_word) for column in roles.words]
@@ -158,7 +161,11 @@ class TableSource(Source):
         inputs = roles.numbers + roles.words
         gaps = np.column_stack([np.isnan(values), *map(is_none, words)])
         for column, clock in self._clocks.items():
-            cells = others[:, self._other.index(column)]
+            cells = (
+                numeric[:, self._numeric.index(column)]
+                if clock.takes_floats
+                else others[:, self._other.index(column)]
+            )
             try:
                 times, untimed = clock.nanoseconds(cells, self.missing)
             except UnreadableTimeError as error:
@@ -179,13 +186,14 @@ class TableSource(Source):
         self._gap_pending = follows_gap[-1]
         return replace(batch, after_gap=follows_gap[:-1])[~has_gap]
 
-    def _converted(self, cells: Sequence[Any] | Array, convert: Callable[[str], object]) -> Array:
-        texts = {cell: as_text(cell) for cell in set(cells)}
+    def _converted(self, cells: Array, convert: Callable[[str], object]) -> Array:
+        given = cells.tolist()
+        texts = {cell: as_text(cell) for cell in set(given)}
         values = {
             cell: None if text.casefold() in self.missing else convert(text)
             for cell, text in texts.items()
         }
-        return np.fromiter(map(values.__getitem__, cells), object, len(cells))
+        return np.fromiter(map(values.__getitem__, given), object, len(given))
 
 
 def _as_word(text: str) -> str:

@@ -5,7 +5,7 @@ import csv
 import io
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -26,11 +26,11 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 
 
 class TextChunk(Chunk):
-    def __init__(self, name: str, lines: list[str], first_row: int, separator: str) -> None:
-        self.name, self.lines, self.first_row, self.separator = name, lines, first_row, separator
+    def __init__(self, name: str, text: str, first_row: int, separator: str) -> None:
+        self.name, self.text, self.first_row, self.separator = name, text, first_row, separator
 
     def rows(self) -> Iterator[Row]:
-        lines = self.lines
+        lines: Iterable[str] = io.StringIO(self.text)
         if self.separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
@@ -43,9 +43,8 @@ class TextChunk(Chunk):
             raise InputError(f"{self.name}, row {number}: {error}; is a quote left open?") from None
 
     def in_bulk(self, is_number: Sequence[bool], decimal: str) -> tuple[Array, Array, Array] | None:
-        lines = (
-            self.lines if decimal == "." else [line.translate(_SWAP_MARKS) for line in self.lines]
-        )
+        text = self.text if decimal == "." else self.text.translate(_SWAP_MARKS)
+        lines = text.removesuffix("\n").split("\n")
         runs = [(kind, len(list(run))) for kind, run in itertools.groupby(is_number)]
         fields = np.dtype([("", "f8" if kind else "O", (length,)) for kind, length in runs])
         separator = None if self.separator == " " else self.separator
@@ -76,12 +75,16 @@ class TextChunk(Chunk):
 class TextGrid(Grid):
     def __init__(self, path: Path, keys: Table) -> None:
         self.path, self.name, self.encoding = path, path.name, keys.encoding
-        head: list[str] = []
-        for lines in self._blocks():
-            head += lines
-            if sum(map(bool, map(str.strip, head))) > LEAST_SAMPLE_ROWS:
-                break
-        self._look_at(head[: 4 * SAMPLE_ROWS], keys)
+        with contextlib.closing(self._blocks()) as blocks:  # type: ignore[type-var]
+            head, size = [], 0
+            for line in itertools.chain.from_iterable(map(io.StringIO, blocks)):
+                head.append(line)
+                size += len(line.strip())
+                if len(head) > SAMPLE_ROWS * (1 if size else 1000) or (
+                    size > 2**18 and len(head) > LEAST_SAMPLE_ROWS
+                ):
+                    break
+        self._look_at(head, keys)
 
     def _look_at(self, head: list[str], keys: Table) -> None:
         self.separator = keys.separator or _separator_of(self.name, head)
@@ -90,22 +93,22 @@ class TextGrid(Grid):
             MAX_COLUMNS,
             f"{self.name}: columns",
         )
-        self.sample = sample_of(TextChunk(self.name, head, 1, self.separator).rows())
+        self.sample = sample_of(TextChunk(self.name, "".join(head), 1, self.separator).rows())
 
     def chunks(self, first_row: int) -> Iterator[Chunk]:
         assert self.separator
         number = 1
-        for lines in self._blocks():
-            skipped = max(0, first_row - number)
-            if lines[skipped:]:
-                yield TextChunk(self.name, lines[skipped:], number + skipped, self.separator)
-            number += len(lines)
+        for text in self._blocks():
+            lines, skipped = text.count("\n"), max(0, first_row - number)
+            if skipped <= lines and (rest := text.split("\n", skipped)[-1]):
+                yield TextChunk(self.name, rest, number + skipped, self.separator)
+            number += lines
 
-    def _blocks(self) -> Iterator[list[str]]:
+    def _blocks(self) -> Iterator[str]:
         """Whole lines, about a megabyte at a time, never parted inside quotes."""
         with self._open() as file:
             while text := file.read(_CHUNK_CHARACTERS):
-                pieces, quotes, size = [text], text.count('"'), 0
+                pieces, quotes, size = [text], text.count('"') if '"' in text else 0, 0
                 while (quotes % 2 and size < _CHUNK_CHARACTERS) or not pieces[-1].endswith("\n"):
                     line = file.readline(MAX_LINE_CHARACTERS + 1)
                     require_at_most(
@@ -115,10 +118,10 @@ class TextGrid(Grid):
                         break
                     pieces.append(line)
                     quotes, size = quotes + line.count('"'), size + len(line)
-                yield io.StringIO("".join(pieces).rstrip("\x1a")).readlines()
+                yield "".join(pieces).rstrip("\x1a")
 
     def lines(self) -> Iterator[str]:
-        return itertools.chain.from_iterable(self._blocks())
+        return itertools.chain.from_iterable(map(io.StringIO, self._blocks()))
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[IO[str]]:
@@ -156,7 +159,7 @@ def _separator_of(name: str, head: list[str]) -> str:
 
     def fit(separator: str) -> tuple[float, bool]:
         try:
-            rows = [row.cells for row in TextChunk(name, lines, 1, separator).rows()]
+            rows = [row.cells for row in TextChunk(name, "".join(lines), 1, separator).rows()]
         except InputError:
             return -1, False
         width = Counter(map(len, reversed(rows))).most_common(1)[0][0]

@@ -32,7 +32,7 @@ _DATES = [
     "%d %b %y",
 ]
 _TIMES = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
-_EXACT_IN_FLOAT = 2**50
+_EXACT_IN_FLOAT = 2**48
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Parse = Callable[[str], int]
 
@@ -105,6 +105,11 @@ class Clock:
         self._unit = _NANOSECONDS[keys.time_unit or (unit[1].lower() if unit else "s")]
         self._spelling = spelling
         self._is_plain = not keys.time_format and all(map(is_numeric, present[:1]))
+        numbers = [spelling.parse(cell) for cell in present[:: max(1, len(present) - 1)]]
+        # Stamps since 1970 have more digits than a float holds, so those are read as text.
+        self.takes_floats = self._is_plain and all(
+            each is not None and abs(each) * self._unit < _EXACT_IN_FLOAT for each in numbers
+        )
         self._parsers: list[Parse] = [self._number]
         self._name = name
         self._gaps: list[int] | None = None
@@ -135,11 +140,9 @@ class Clock:
 
     def nanoseconds(self, cells: Array, missing: set[str]) -> tuple[Array, Array]:
         """The times, and which of the cells are missing."""
-        if self._is_plain and self._spelling.decimal == ".":
-            with contextlib.suppress(TypeError, ValueError):
-                times = cells.astype(np.float64) * self._unit
-                if (np.abs(times) < _EXACT_IN_FLOAT).all():
-                    return np.rint(times).astype(np.int64), np.zeros(len(cells), bool)
+        if cells.dtype == np.float64:
+            is_missing = ~(np.abs(cells) < 2**62 / self._unit)
+            return np.rint(np.where(is_missing, 0, cells) * self._unit).astype(np.int64), is_missing
         texts = [as_text(cell) for cell in cells]
         is_missing = np.array([text.casefold() in missing for text in texts], bool)
         times = np.zeros(len(cells), np.int64)

@@ -1,15 +1,18 @@
 """A grid from a spreadsheet's workbook."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from emulator import extras
 from emulator.errors import InputError, listed, quoted
 from emulator.limits import MAX_WORKBOOK_BYTES, require_at_most
 from emulator.program.sensing import Table
 from emulator.sensors.tables.grid import Chunk, Grid, Row, sample_of
+from hardware_models.vectors import Array
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _CHUNK_CELLS = 2**18
@@ -21,6 +24,17 @@ class _Rows(Chunk):
 
     def rows(self) -> Iterator[Row]:
         return map(Row._make, enumerate(self.cells, self.first))
+
+    def in_bulk(self, is_number: Sequence[bool], decimal: str) -> tuple[Array, Array, Array] | None:
+        cells = np.array(self.cells, object)
+        numbers = cells[:, is_number]
+        if set(map(type, numbers.flat)) - {float, int}:
+            return None
+        return (
+            self.first + np.arange(len(cells)),
+            numbers.astype(np.float64),
+            cells[:, ~np.array(is_number)],
+        )
 
 
 class WorkbookGrid(Grid):
@@ -34,7 +48,7 @@ class WorkbookGrid(Grid):
                 require_at_most(size, MAX_WORKBOOK_BYTES, f"{path.name}: bytes in a workbook")
             with (
                 path.open("rb") as file,
-                calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+                calamine.CalamineWorkbook.from_filelike(file) as book,
             ):
                 self._take_sheet(book, keys.sheet)
         except (calamine.CalamineError, zipfile.BadZipFile) as error:
@@ -49,7 +63,7 @@ class WorkbookGrid(Grid):
             )
         self._first, self._cells = 1, []
         for name in names if wanted is None else [wanted]:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 self._first, self._cells = sheet.start[0] + 1, sheet.to_python()
                 self.other_sheets = names[names.index(name) + 1 :] if wanted is None else []
