@@ -21,17 +21,16 @@ def main() -> None:
     images, labels = images_and_labels(data_folder(__doc__))
     machine = emulator.build(PROGRAM)
     machine.train(images, labels)
-    loads = {"keeps up": "2 MHz", "drops a tenth": "3 MHz", "drops most": "30 MHz"}
-    streams = {
-        name: partial(
-            machine.stream, images, settings={"sensor.rate": rate, "sensor.arrivals": "poisson"}
-        )
-        for name, rate in loads.items()
+    loads = {
+        f"{kind} at {rate}": {"sensor.rate": rate, "sensor.arrivals": kind}
+        for kind in ("periodic", "poisson")
+        for rate in ("2 MHz", "3 MHz", "30 MHz")
     }
+    streams = {name: partial(machine.stream, images, settings=keys) for name, keys in loads.items()}
     seconds = best_seconds({"predict": partial(machine.predict, images), **streams}, rounds=15)
     for name, job in streams.items():
         print(
-            f"Poisson stream that {name} ({job().dropped / len(images):.1%} dropped): "
+            f"{name} ({job().dropped / len(images):.1%} dropped): "
             f"{seconds['predict'] / seconds[name]:.0%} of predict's speed"
         )
 

@@ -61,16 +61,18 @@ def normal(key: np.uint64, elements: int, counters: int) -> Array:
 
 
 @kernel
-def _fill_uniform(key: Any, first: int, out: Array) -> None:
+def _fill_uniform(key: Any, first: int, first_counter: int, out: Array) -> None:
     for element in range(out.shape[0]):
         for counter in range(out.shape[1]):
-            out[element, counter] = uniform_at(key, first + element, counter)
+            out[element, counter] = uniform_at(key, first + element, first_counter + counter)
 
 
-def uniform(key: np.uint64, elements: int, counters: int, first: int = 0) -> Array:
+def uniform(
+    key: np.uint64, elements: int, counters: int, first: int = 0, first_counter: int = 0
+) -> Array:
     """Numbers in [0, 1), a row for each element from `first` on."""
     out = np.empty((elements, counters))
-    _fill_uniform(key, first, out)
+    _fill_uniform(key, first, first_counter, out)
     return out
 
 

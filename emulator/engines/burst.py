@@ -1,6 +1,5 @@
 """The burst engine: SimPy grants a quantum, and one compiled loop runs its frames."""
 
-import numpy as np
 import simpy
 
 from emulator.engines.base import Engine, Process, Reply
@@ -42,7 +41,7 @@ def _teach(
 @kernel
 def _answer(forward: Parts, rows: Array, cycle: int) -> None:
     for row in rows:
-        step_each(forward, np.int64(row), cycle)
+        step_each(forward, int(row), cycle)
 
 
 @kernel

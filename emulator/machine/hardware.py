@@ -116,7 +116,7 @@ class Hardware:
     def ahead(self, lines: Signals) -> Signals:
         """The fixed layers' outputs, on all the host's cores."""
         out = self.room_ahead(lines)
-        if not self.fixed:
+        if not self.fixed or not len(lines):
             return out
         in_blocks(
             lambda start, stop: self.work_ahead(lines[start:stop], out[start:stop]),

@@ -34,14 +34,15 @@ class Schedule:
         if keys.arrivals == "bursty":
             within = numbers % keys.burst
             return (numbers - within) * _PARTS + within * round(keys.duty * _PARTS)
-        draws = noise.uniform(self._key, count, 1, first)[:, 0]
         if keys.arrivals == "jittered":
+            draws = noise.uniform(self._key, count, 1, first)[:, 0]
             return numbers * _PARTS + (draws * keys.jitter * _PARTS).astype(np.int64)
-        times: Array = self._latest + np.cumsum(
-            np.rint(-np.log1p(-draws) * _PARTS).astype(np.int64)
-        )
-        self._latest = int(times[-1])
-        return times
+        gaps = noise.uniform(self._key, 1, count, first_counter=first)[0]
+        np.log(np.subtract(1, gaps, out=gaps), out=gaps)
+        numbers[:] = np.multiply(gaps, -_PARTS, out=gaps)
+        numbers[0] += self._latest
+        self._latest = int(np.cumsum(numbers, out=numbers)[-1])
+        return numbers
 
 
 class Arrivals:
