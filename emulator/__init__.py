@@ -8,6 +8,7 @@ from emulator.errors import InputError
 if TYPE_CHECKING:
     from emulator.api import (
         Answers,
+        History,
         Interrupted,
         Lesson,
         Machine,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answers",
+    "History",
     "InputError",
     "Interrupted",
     "Lesson",

@@ -1,28 +1,38 @@
 """The Python API, which the command line and every view use too."""
 
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from emulator.engines import engine_named
 from emulator.errors import InputError
-from emulator.files import PathLike
+from emulator.files import PathLike, replacing
+from emulator.history.replay import History
 from emulator.loader import examples, wiring
 from emulator.loader.answering import Answers, answer_all
-from emulator.loader.course import Course
-from emulator.loader.lessons import give_lesson
+from emulator.loader.lessons import give_lesson, stored_examples
 from emulator.loader.results import Interrupted, Lesson
+from emulator.loader.state import Run
 from emulator.loader.teacher import OnProgress
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Label
 from emulator.machine.hardware import Hardware
-from emulator.program.reading import as_tree, changed, checked, read_program
+from emulator.program.reading import changed, read_program
 from emulator.program.schema import Program
-from emulator.records.run_file import load_run, save_run
+from emulator.records.archive import require_replaceable
+from emulator.records.loading import read_run
+from emulator.records.saving import write_run
 from emulator.sensors.opening import Opener
-from emulator.sensors.own_data import has_own_data, own_test_data, own_training_data
+from emulator.sensors.own_data import (
+    can_read_own_data,
+    has_own_data,
+    own_test_data,
+    own_training_data,
+)
 from emulator.sensors.source import Source
 from emulator.streams.results import StreamReport, TimedAnswers
 from emulator.streams.runner import OnAnswers, Stream
@@ -30,6 +40,7 @@ from hardware_models.vectors import Array
 
 __all__ = [
     "Answers",
+    "History",
     "Interrupted",
     "Lesson",
     "Machine",
@@ -41,18 +52,16 @@ __all__ = [
 
 
 class Machine:
-    """A machine and its registers. `emulator.build` and `emulator.load` make one.
+    """A machine, its registers and their history. `emulator.build` and `emulator.load` make one.
 
-    Wherever frames are taken, they may be an array with a row or picture for each frame, or the
-    path of a data file.
+    Wherever frames are taken, they may be an array with a row or picture for each frame, the path
+    of a file or folder, or an iterable.
     """
 
-    def __init__(self, name: str, program: Program, hardware: Hardware | None = None) -> None:
+    def __init__(self, name: str, program: Program, run: Run | None = None) -> None:
         self.name, self.program = name, program
-        self.lesson: Lesson | None = None  # the latest
-        self._hardware = hardware  # wired at the first training, which measures the retina's range
+        self._run = run  # from the first training, which measures the retina's range
         self._preview: Hardware | None = None
-        self._course: Course | None = None
 
     def train(
         self,
@@ -64,39 +73,53 @@ class Machine:
         engine: str = "burst",
         on_progress: OnProgress | None = None,
     ) -> Lesson:
-        """Give a lesson, from the present weights; with no frames, on the program's own data.
+        """Give a lesson, from the present weights.
 
+        With no frames it is on the program's own data or, failing that, the last lesson's examples.
         `test` is a path or a pair (frames, labels), and takes the place of any holdout.
         """
-        engine_type = engine_named(engine)
-        if epochs is not None:
-            epochs = read_program({"training": {"epochs": epochs}})[1].training.epochs
+        engine_type, program = engine_named(engine), self.program
+        keys = (
+            program.training
+            if epochs is None
+            else read_program({"training": {"epochs": epochs}})[1].training
+        )
         if frames is None and labels is not None:
             raise InputError("labels were given without frames")
-        source = self._training_source(frames, labels)
-        hold_out = test is None and not (frames is None and self.program.training.test)
-        hardware, train, tested = examples.for_training(
-            self.program, self._hardware, source, hold_out=hold_out
+        run, sources, tested = self._run, [], None
+        train = (
+            stored_examples(run)
+            if run and frames is None and not can_read_own_data(program)
+            else None
         )
-        test_source = self._test_source(test, hardware, own=frames is None)
-        if test_source:
-            tested = examples.for_testing(hardware, test_source)
+        notes = [
+            "the program's data is not there, so the run's own copy of the examples is used"
+        ] * bool(train and has_own_data(program))
+        is_own = frames is None and train is None
+        if run is None or train is None:
+            sources.append(self._training_source(frames, labels))
+            hold_out = test is None and not (is_own and program.training.test)
+            hardware, train, tested = examples.for_training(
+                program, run.hardware if run else None, sources[0], hold_out=hold_out
+            )
+            run = run or Run(hardware)
+        if test_source := self._test_source(test, run.hardware, own=is_own):
+            sources.append(test_source)
+            tested = examples.for_testing(run.hardware, test_source)
 
-        self._hardware = hardware
-        if not (self._course and self._course.has_examples(train.lines, train.labels)):
-            self._course = Course.begin(hardware, train.lines, train.labels)
-        self.lesson = give_lesson(
-            engine_type(hardware, train.lines),
-            self._course,
+        self._run, notes = run, notes + [note for source in sources for note in source.notes()]
+        lesson = give_lesson(
+            run,
+            engine_type,
             train,
             tested,
-            epochs=self.program.training.epochs if epochs is None else epochs,
-            notes=source.notes() + (test_source.notes() if test_source else []),
+            epochs=keys.epochs,
+            notes=notes,
             on_progress=on_progress,
         )
-        if self.lesson.stop == "interrupted":
-            raise Interrupted(self.lesson)
-        return self.lesson
+        if lesson.stop == "interrupted":
+            raise Interrupted(lesson)
+        return lesson
 
     def predict(self, frames: Any, *, engine: str = "burst") -> Array:
         """The answer to each frame, as one of the labels that the machine was taught."""
@@ -112,7 +135,7 @@ class Machine:
         engine: str = "burst",
     ) -> Answers:
         """`predict` in full: with the score, the counts and, on request, each R-unit's sum."""
-        hardware = self._hardware or self._untrained()
+        hardware = self._wired()
         source = self._opener(hardware).open(frames, labels)
         if hardware is None:
             hardware = self._preview = wiring.without_data(self.program, source.layout)
@@ -139,76 +162,131 @@ class Machine:
         engine_type, settings = engine_named(engine), dict(settings or {})
         if settings.keys() & {"sensor.rate", "sensor.arrivals"}:
             settings.setdefault("sensor.timestamps", False)
-        own = self._hardware or (None if learn else self._untrained())
-        program = changed(self.name, self.program, settings, wired=own is not None or learn)
+        base = (
+            self
+            if self._run or not settings
+            else Machine(self.name, changed(self.name, self.program, settings, wired=False))
+        )
+        program = changed(self.name, base.program, settings, wired=True)
+        own = base._wired() if self._run or not learn else None
         hardware = own and own.reprogrammed(program)
-        opener = replace(self._opener(hardware), program=program, one_by_one=on_answers is not None)
-        opened = opener.open(source, labels, times)
-        if hardware:
-            batches = opened.batches()
-        else:
-            hardware, batches = wiring.wired_for_stream(program, opened)
+        opened = replace(
+            self._opener(hardware), program=program, one_by_one=on_answers is not None
+        ).open(source, labels, times)
+        hardware, batches = (
+            (hardware, opened.batches()) if hardware else wiring.wired_for_stream(program, opened)
+        )
+        run = replace(self._run.copy(), hardware=hardware) if self._run and learn else Run(hardware)
         try:
-            report = Stream(hardware, opened, engine_type, learn=learn, on_answers=on_answers).run(
-                batches, on_progress
-            )
+            report = Stream(
+                hardware, opened, engine_type, run.record if learn else None, on_answers
+            ).run(batches, on_progress)
         except InputError:
             learn = learn and opened.once  # what can be read again can be mended and read again
             raise
         finally:
             if learn:
-                self._hardware, self._course = hardware.reprogrammed(self.program), None
+                run.hardware, self._run, self.program = (
+                    hardware.reprogrammed(base.program),
+                    run,
+                    base.program,
+                )
+                run.disturb()
         if report.interrupted:
             raise Interrupted(report)
         return report
 
+    def poke(self, unit: int, address: int, value: int) -> None:
+        """Write one register now, between frames. It is recorded, and empties any pocket."""
+        run = self.run
+        run.hardware.decision.require_register(unit, address, value)
+        run.record.poke(run.hardware, int(unit), int(address), int(value))
+        run.disturb()
+        self._run = run
+
     def save(self, path: PathLike) -> None:
-        save_run(path, self.name, self.hardware)
+        """Write the machine and its history to one file, whole or not at all."""
+        run = self.run
+        require_replaceable(Path(path))
+        with replacing(path) as file:
+            write_run(file, self.name, run, Path(path).parent.resolve())
+
+    def copy(self, overrides: Mapping[str, Any] | None = None) -> "Machine":
+        """A machine that goes its own way from here. Any key may change but those of its wires."""
+        program = changed(self.name, self.program, overrides or {}, wired=self._run is not None)
+        run = self._run.copy() if self._run else None
+        if run:
+            run.reprogram(program)
+        return Machine(self.name, program, run)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._run is None:
+            return Machine, (self.name, self.program)
+        write_run(file := io.BytesIO(), self.name, self._run, Path("/"))
+        return _unpickled, (file.getvalue(),)
+
+    @property
+    def history(self) -> History:
+        """Any register at any cycle, and every write, up to now."""
+        return History((run := self.run).record, run.hardware)
+
+    @property
+    def lesson(self) -> Lesson | None:
+        """The latest."""
+        return self._run.lesson if self._run else None
 
     @property
     def weights(self) -> Array:
         """The registers that answer (the pocket's, if any): (R-units, n), the bias last."""
-        layer = self._outline({}).decision
+        layer = self.outline().decision
         return layer.answering[:, : layer.inputs].astype(np.int64)
 
     @property
     def live_weights(self) -> Array:
         """The registers that learn. They differ from `weights` only with a pocket."""
-        return self._outline({}).decision.arrays()["registers"].astype(np.int64)
+        return self.outline().decision.arrays()["registers"].astype(np.int64)
 
     @property
     def association(self) -> AssociationLayer | None:
         """The A-units, whose `excitatory` and `inhibitory` give their retina lines."""
-        classes = {} if self.program.training.classes else {"training.classes": [0, 1]}
-        return self._outline(classes).association
+        return self.outline(
+            {} if self.program.training.classes else {"training.classes": [0, 1]}
+        ).association
 
     @property
     def classes(self) -> list[Label]:
-        return list(self._outline({}).classes.labels)
+        return list(self.outline().classes.labels)
 
     @property
     def cycle(self) -> int:
         """How many cycles the machine has spent learning."""
-        return self._hardware.cycle if self._hardware else 0
+        return self._run.hardware.cycle if self._run else 0
 
     @property
     def hardware(self) -> Hardware:
         """The wired parts. Before any training, as they would be for the program's own data."""
-        return self._hardware or self._untrained() or wiring.without_data(self.program, None)
+        return self._wired() or wiring.without_data(self.program, None)
 
-    def _untrained(self) -> Hardware | None:
-        if self._preview is None and has_own_data(self.program):
-            source = self._training_source(None, None)
-            self._preview = examples.for_training(self.program, None, source, hold_out=True)[0]
-        return self._preview
+    @property
+    def run(self) -> Run:
+        """The hardware with its record, for analyses and views."""
+        return self._run or Run(self.hardware.copy())
 
-    def _outline(self, assumed: dict[str, Any]) -> Hardware:
+    def outline(self, assumed: Mapping[str, Any] | None = None) -> Hardware:
         """Wires and registers, which can be known before the retina's range is."""
-        if hardware := self._hardware or self._untrained():
+        if hardware := self._wired():
             return hardware
         if not self.program.retina.range and self.program.retina.code != "direct":
-            assumed = {**assumed, "retina.range": [0, 1]}
-        return wiring.without_data(checked(self.name, as_tree(self.program), assumed), None)
+            assumed = {**(assumed or {}), "retina.range": [0, 1]}
+        return wiring.without_data(
+            changed(self.name, self.program, assumed or {}, wired=False), None
+        )
+
+    def _wired(self) -> Hardware | None:
+        if self._run is None and self._preview is None and has_own_data(self.program):
+            source = self._training_source(None, None)
+            self._preview = examples.for_training(self.program, None, source, hold_out=True)[0]
+        return self._run.hardware if self._run else self._preview
 
     def _opener(self, hardware: Hardware | None) -> Opener:
         if hardware is None:
@@ -216,7 +294,7 @@ class Machine:
         return Opener(hardware.program, hardware.intake.layout, hardware.classes.labels)
 
     def _training_source(self, frames: Any, labels: Any) -> Source:
-        opener = replace(self._opener(self._hardware), training=True)
+        opener = replace(self._opener(self._run.hardware if self._run else None), training=True)
         return (
             own_training_data(self.name, opener) if frames is None else opener.open(frames, labels)
         )
@@ -239,6 +317,15 @@ def build(
 
 
 def load(path: PathLike, overrides: Mapping[str, Any] | None = None) -> Machine:
-    """The machine that `Machine.save` wrote."""
-    name, hardware = load_run(path, overrides or {})
-    return Machine(name, hardware.program, hardware)
+    """The machine that `Machine.save` wrote. `overrides` are as for `Machine.copy`."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such run file")
+    with Path(path).open("rb") as file:
+        name, run = read_run(file, str(path), Path(path).absolute().parent)
+    machine = Machine(name, run.hardware.program, run)
+    return machine.copy(overrides) if overrides else machine
+
+
+def _unpickled(saved: bytes) -> Machine:
+    name, run = read_run(io.BytesIO(saved), "a pickled machine", Path("/"))
+    return Machine(name, run.hardware.program, run)

@@ -115,3 +115,9 @@ def _step_first_then_rest(parts: tuple[Part, ...], frame: int, cycle: int) -> in
 def step_each(parts: tuple[Part, ...], frame: int, cycle: int) -> int:
     """Step the parts one after another; return the cycles taken in all."""
     return (_step_first_then_rest if parts else _step_none)(parts, frame, cycle)
+
+
+@kernel
+def step_parts(parts: tuple[Part, ...], frame: int, cycle: int) -> int:
+    """`step_each`, for callers in Python."""
+    return step_each(parts, frame, cycle)

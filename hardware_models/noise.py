@@ -21,7 +21,7 @@ def stream_key(seed: int, stream: str) -> np.uint64:
 
 
 @inlined
-def _mix(key: Any, index: int) -> Any:
+def mix(key: Any, index: int) -> Any:
     bits = key + np.uint64(index + 1) * _GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -31,7 +31,7 @@ def _mix(key: Any, index: int) -> Any:
 @inlined
 def uniform_at(key: Any, element: int, counter: int) -> float:
     """A number in [0, 1)."""
-    return float(np.int64(_mix(_mix(key, element), counter) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(mix(mix(key, element), counter) >> np.uint64(11))) * 2.0**-53
 
 
 @inlined

@@ -50,6 +50,10 @@ class Retina:
         return int((self._steps - 1).sum()) if self.code == "thermometer" else self.cells
 
     @property
+    def bytes_per_frame(self) -> int:
+        return padded(self.lines) // 8 if self.is_on_off else 2 * self.lines
+
+    @property
     def first_lines(self) -> Array:
         """Each cell's first line."""
         each = (1 << self.bits) - 1 if self.code == "thermometer" else np.ones_like(self.bits)

@@ -28,6 +28,13 @@ class Signals:
         return cls(aligned_empty((frames, lines), narrowest(peak)), lines, peak)
 
     @classmethod
+    def holding(cls, rows: Array, lines: int) -> Self:
+        if rows.dtype == np.uint64:
+            return cls(rows, lines, 1)
+        peak = max(1, int(rows.max(initial=0)), -int(rows.min(initial=0)))
+        return cls(rows.astype(narrowest(peak), copy=False), lines, peak)
+
+    @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
         if len(pieces) == 1:
             return pieces[0]

@@ -66,7 +66,9 @@ def test_every_stamp_matches_the_model(monkeypatch, engine, when_full):
             ),
         ]
         quantum = rng.choice([1, 2, 7, 99])
-        monkeypatch.setattr(ENGINES[engine], "quantum_for", lambda _, frames=quantum: frames)
+        monkeypatch.setattr(
+            ENGINES[engine], "quantum_for", staticmethod(lambda _, frames=quantum: frames)
+        )
 
         report, rows = streamed(machine, frames, labels, times=arrivals, learn=learn, engine=engine)
         taught = labels if learn else [None] * len(labels)

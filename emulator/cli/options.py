@@ -34,7 +34,7 @@ def overrides(settings: list[str] | None, **options: object) -> dict[str, Any]:
 
 def open_machine(given: str, changes: dict[str, Any]) -> tuple["emulator.Machine", bool]:
     """A saved run or a program, and whether it was a run."""
-    from emulator.records.run_file import is_run_file
+    from emulator.records.archive import is_run_file
 
     path = Path(given)
     is_run = path.suffix == ".run" or (path.is_file() and is_run_file(path))

@@ -54,7 +54,7 @@ def stream(
     as_json: JsonOption = False,
 ) -> None:
     """Feed a machine in emulated time: does it keep up, what does it drop, how late is it?"""
-    from emulator.records.run_file import require_replaceable
+    from emulator.records.archive import require_replaceable
     from emulator.views import live as live_view
     from emulator.views import stream_text
 

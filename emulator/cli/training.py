@@ -63,7 +63,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Wire a machine and show it examples until its registers hold the answer."""
-    from emulator.records.run_file import require_replaceable
+    from emulator.records.archive import require_replaceable
     from emulator.views import summaries
 
     machine, _ = open_machine(program, overrides(settings, data=data, test=test, labels=labels))

@@ -13,6 +13,7 @@ from emulator.engines.tally import CONVERGED, Tally
 from emulator.machine.hardware import Hardware
 from emulator.machine.schedule import Circuit, Ports
 from emulator.threads import in_blocks
+from hardware_models.bank_adapters import Journal
 from hardware_models.counters import new_counters
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
@@ -62,14 +63,18 @@ class Engine(ABC):
         frames = self.quantum_for(self.hardware)
         return frames if self.feed.keeps else min(frames, self.feed.block)
 
-    def teach(self, env: simpy.Environment, order: Array, labels: Array, tally: Tally) -> Process:
+    def teach(
+        self, env: simpy.Environment, order: Array, labels: Array, tally: Tally, journal: Journal
+    ) -> Process:
         """Show the frames numbered in `order` until the tally converges; return how many."""
         shown = 0
         for inputs, rows, examples in self.feed.showing(order):
             circuit = self._kept_circuit
             if circuit is None:
                 taught = labels if self.feed.keeps else labels[examples]
-                ports = Ports(np.empty(len(inputs), np.int32), self.hardware.counters, taught)
+                ports = Ports(
+                    np.empty(len(inputs), np.int32), self.hardware.counters, taught, journal
+                )
                 circuit = self.hardware.connect(inputs, ports, live=True)
                 self._kept_circuit = circuit if self.feed.keeps else None
             shown += yield from self._teach(env, circuit, rows, examples, tally)
@@ -95,6 +100,7 @@ class Engine(ABC):
         stamps: Stamps,
         first_new: int,
         labels: Array | None,
+        journal: Journal | None,
         *,
         drain: bool,
         sums: bool,
@@ -105,7 +111,7 @@ class Engine(ABC):
         `labels` the machine learns. The reply is set only for the rows that were served.
         """
         reply = self._blank_reply(sums)
-        ports = Ports(reply.answers, reply.counters, labels)
+        ports = Ports(reply.answers, reply.counters, labels, journal)
         circuit = self.hardware.connect(
             self.hardware.ahead(self.lines), ports, live=labels is not None
         )

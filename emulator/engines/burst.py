@@ -13,28 +13,45 @@ from emulator.engines.queue import (
     Stamps,
     admit,
     is_stalled,
-    release,
     take,
 )
-from emulator.engines.tally import Tally, note
+from emulator.engines.tally import POSITION, Tally, note
 from emulator.machine.schedule import Circuit
-from hardware_models.kernels import Part, kernel, step_each
+from hardware_models.bank_adapters import Journal
+from hardware_models.kernels import Part, inlined, kernel, step, step_each
+from hardware_models.sequencers import Sequencer, admit_next
 from hardware_models.vectors import Array
 from hardware_models.wires import Delay
 
 Parts = tuple[Part, ...]
 
 
+@inlined
+def _show(
+    sequencer: Sequencer, forward: Parts, update: Parts, row: int, cycle: int
+) -> tuple[int, int, int]:
+    """The cycles at which a frame is answered and finished, and from which the next may enter."""
+    summing = cycle + step(sequencer, row, cycle)
+    answered = summing + step_each(forward, row, summing)
+    finished = answered + step_each(update, row, answered)
+    return answered, finished, admit_next(sequencer, row, finished)
+
+
 @kernel
 def _teach(
-    forward: Parts, update: Parts, tally: Tally, rows: Array, order: Array, cycle: int
+    sequencer: Sequencer,
+    forward: Parts,
+    update: Parts,
+    tally: Tally,
+    rows: Array,
+    order: Array,
+    cycle: int,
 ) -> tuple[int, int]:
     for shown in range(len(order)):
-        cycle += step_each(forward, rows[shown], cycle)
-        updating = step_each(update, rows[shown], cycle)
-        cycle += updating
-        if note(tally, order[shown], updating > 0):
-            return shown + 1, cycle
+        answered, finished, cycle = _show(sequencer, forward, update, rows[shown], cycle)
+        if note(tally, order[shown], finished > answered):
+            return shown + 1, finished
+        cycle = cycle if tally.counts[POSITION] else finished  # a pipeline drains after each pass
     return len(order), cycle
 
 
@@ -46,7 +63,13 @@ def _answer(forward: Parts, rows: Array, cycle: int) -> None:
 
 @kernel
 def _stream(
-    forward: Parts, update: Parts, queue: Queue, stamps: Stamps, row: int, drain: bool
+    sequencer: Sequencer,
+    forward: Parts,
+    update: Parts,
+    queue: Queue,
+    stamps: Stamps,
+    row: int,
+    drain: bool,
 ) -> None:
     state, rows = queue.state, len(stamps.arrived)
     while True:
@@ -54,9 +77,10 @@ def _stream(
             max(state[NOW], stamps.arrived[row]) if row < rows else NEVER if drain else state[NOW]
         )
         if state[WAITING] and (state[FREE] <= horizon or is_stalled(queue)):
-            served, cycle = take(queue, stamps)
-            answered = cycle + step_each(forward, served, cycle)
-            release(queue, stamps, answered, answered + step_each(update, served, answered))
+            served, cycle, turn = take(queue, stamps)
+            stamps.answered[turn], stamps.finished[turn], state[FREE] = _show(
+                sequencer, forward, update, served, cycle
+            )
         elif row < rows:
             admit(queue, stamps, row)
             row += 1
@@ -72,7 +96,9 @@ class BurstEngine(Engine):
     def _teach(
         self, env: simpy.Environment, circuit: Circuit, rows: Array, examples: Array, tally: Tally
     ) -> Process:
-        shown, end = _teach(circuit.forward, circuit.update, tally, rows, examples, int(env.now))
+        shown, end = _teach(
+            circuit.sequencer, circuit.forward, circuit.update, tally, rows, examples, int(env.now)
+        )
         yield env.timeout(end - env.now)
         return shown
 
@@ -82,7 +108,7 @@ class BurstEngine(Engine):
     def _stream(
         self, circuit: Circuit, queue: Queue, stamps: Stamps, first_new: int, drain: bool
     ) -> None:
-        _stream(circuit.forward, circuit.update, queue, stamps, first_new, drain)
+        _stream(circuit.sequencer, circuit.forward, circuit.update, queue, stamps, first_new, drain)
 
     def stream(
         self,
@@ -90,16 +116,21 @@ class BurstEngine(Engine):
         stamps: Stamps,
         first_new: int,
         labels: Array | None,
+        journal: Journal | None,
         *,
         drain: bool,
         sums: bool,
     ) -> Reply:
         if labels is not None:
-            return super().stream(queue, stamps, first_new, labels, drain=drain, sums=sums)
+            return super().stream(queue, stamps, first_new, labels, journal, drain=drain, sums=sums)
         # With no learning the timing doesn't depend on the frames, so only those that get a turn
         # need answers, and all cores can work on them.
-        latency = sum(stage.latency for stage in self.hardware.stages if stage.phase == "forward")
-        _stream((Delay(latency),), (), queue, stamps, first_new, drain)
+        latency = sum(
+            stage.latency for stage in self.hardware.decision.stages if stage.phase == "forward"
+        )
+        _stream(
+            self.hardware.sequencer(None), (Delay(latency),), (), queue, stamps, first_new, drain
+        )
         rows, reply = stamps.rows[: queue.state[SERVED]], self._blank_reply(sums)
         if 4 * len(rows) > 3 * len(self.lines):  # picking them out would cost more than it saves
             self._answer_rows(self.hardware.ahead(self.lines), rows, reply, live=False)

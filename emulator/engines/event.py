@@ -7,6 +7,7 @@ import simpy
 from simpy.events import NORMAL, EventPriority
 
 from emulator.engines.base import Engine, Process
+from emulator.engines.overlapping import Pipeline
 from emulator.engines.queue import (
     FREE,
     NOW,
@@ -15,18 +16,13 @@ from emulator.engines.queue import (
     Stamps,
     admit,
     is_stalled,
-    release,
     take,
 )
-from emulator.engines.tally import Tally, note
+from emulator.engines.tally import POSITION, Tally, note
 from emulator.machine.schedule import Circuit, Stage
-from hardware_models.kernels import Part, bound, kernel, step_each
+from hardware_models.kernels import Part, bound, kernel, step_parts
+from hardware_models.sequencers import Overlapped
 from hardware_models.vectors import Array
-
-
-@kernel
-def _step(parts: tuple[Part, ...], row: int, cycle: int) -> int:
-    return step_each(parts, row, cycle)
 
 
 @kernel
@@ -52,7 +48,7 @@ class Wire(simpy.Event):
 
 def _stage(stage: Stage, parts: tuple[Part, ...], source: Wire, sink: Wire) -> Process:
     env: Any = source.env
-    step = parts and bound(_step, parts, 0, 0)
+    step = parts and bound(step_parts, parts, 0, 0)
     while True:
         row, _ = yield source.listen()
         sink.send(row, step(parts, row, env.now) if step else stage.latency)
@@ -80,11 +76,13 @@ class _Line:
 
     def __init__(self, circuit: Circuit, queue: Queue, stamps: Stamps) -> None:
         self.env: Any = simpy.Environment(int(queue.state[NOW]))
-        self.queue, self.stamps = queue, stamps
-        self.first, self.last = start_stages(self.env, circuit)
-        self.learns = bool(circuit.update)
+        self.queue, self.stamps, self.learns = queue, stamps, bool(circuit.update)
         self.has_frame, self.has_room = self.env.event(), self.env.event()
         self.is_open = True
+        if isinstance(circuit.sequencer, Overlapped):
+            self.pipeline: Pipeline | None = Pipeline(self.env, circuit, self._stamp)
+        else:
+            self.pipeline, (self.first, self.last) = None, start_stages(self.env, circuit)
 
     def sensor(self, first_new: int, drain: bool) -> Process:
         for row in range(first_new, len(self.stamps.arrived)):
@@ -104,12 +102,46 @@ class _Line:
             if not state[WAITING]:
                 self.has_frame = env.event()
                 yield self.has_frame
-            row, start = take(self.queue, self.stamps)
+            row, start, turn = map(int, take(self.queue, self.stamps))
             assert start == env.now
             _ring(self.has_room)
-            self.first.send(int(row), 0)
-            _, cycles = yield self.last.listen()
-            release(self.queue, self.stamps, env.now - cycles * self.learns, env.now)
+            if self.pipeline:
+                self.pipeline.enter(row, turn)
+                yield self.pipeline.has_room
+            else:
+                self.first.send(row, 0)
+                _, cycles = yield self.last.listen()
+                self._stamp(turn, env.now - cycles * self.learns, env.now)
+            state[FREE] = env.now
+
+    def _stamp(self, turn: int, answered: int, finished: int) -> bool:
+        self.stamps.answered[turn], self.stamps.finished[turn] = answered, finished
+        return False
+
+
+def _teach_overlapped(
+    cycle: int, circuit: Circuit, rows: Array, examples: Array, tally: Tally
+) -> tuple[int, int]:
+    """On a clock of its own, as its last frames end after the next may enter."""
+    env, noted, shown, end = simpy.Environment(cycle), bound(_note, tally, 0, False), 0, 0
+
+    def on_summed(example: int, answered: int, finished: int) -> bool:
+        nonlocal shown, end
+        shown, end = shown + 1, finished
+        return bool(noted(tally, example, finished > answered))
+
+    def teacher(position: int) -> Process:
+        for row, example in zip(rows.tolist(), examples.tolist(), strict=True):
+            frame, position = pipeline.enter(row, example), (position + 1) % len(tally.passed_at)
+            yield pipeline.has_room if position else frame
+            if pipeline.flushed:
+                break
+        return env.now
+
+    pipeline = Pipeline(env, circuit, on_summed)
+    teaching = env.process(teacher(int(tally.counts[POSITION])))
+    env.run()
+    return shown, end if pipeline.flushed else int(teaching.value)  # type: ignore[arg-type]
 
 
 def _ring(bell: simpy.Event) -> None:
@@ -126,6 +158,10 @@ class EventEngine(Engine):
     def _teach(
         self, env: simpy.Environment, circuit: Circuit, rows: Array, examples: Array, tally: Tally
     ) -> Process:
+        if isinstance(circuit.sequencer, Overlapped):
+            shown, end = _teach_overlapped(int(env.now), circuit, rows, examples, tally)
+            yield env.timeout(end - env.now)
+            return shown
         if not self._running or self._running[0] is not env or self._running[1] is not circuit:
             self._running = env, circuit, *start_stages(env, circuit)
         first, last = self._running[2:]

@@ -32,9 +32,7 @@ class Stamps(NamedTuple):
 
 
 class Queue(NamedTuple):
-    ring: (
-        Array  # row numbers; it has a place to spare, for a frame that is stalled or starts at once
-    )
+    ring: Array  # of rows; it has a place to spare, for a frame that stalls or starts at once
     capacity: int
     policy: int
     state: Array
@@ -91,21 +89,15 @@ def is_stalled(queue: Queue) -> bool:
 
 
 @inlined
-def take(queue: Queue, stamps: Stamps) -> tuple[int, int]:
-    """Start the oldest waiting frame as soon as the machine is free; return its row and cycle."""
+def take(queue: Queue, stamps: Stamps) -> tuple[int, int, int]:
+    """Start the oldest waiting frame once the machine is free; return its row, cycle and turn."""
     state, was_stalled = queue.state, is_stalled(queue)
     row = _pop(queue)
     start = max(state[FREE], stamps.arrived[row])
     if was_stalled:
         state[STALLED] += start - state[NOW]
         state[NOW] = start
-    stamps.rows[state[SERVED]], stamps.started[state[SERVED]] = row, start
-    state[FREE] = NEVER
-    return row, start
-
-
-@inlined
-def release(queue: Queue, stamps: Stamps, answered: int, finished: int) -> None:
-    turn = queue.state[SERVED]
-    stamps.answered[turn], stamps.finished[turn] = answered, finished
-    queue.state[SERVED], queue.state[FREE] = turn + 1, finished
+    turn = state[SERVED]
+    stamps.rows[turn], stamps.started[turn] = row, start
+    state[SERVED], state[FREE] = turn + 1, NEVER  # until the machine says when
+    return row, start, turn

@@ -6,8 +6,8 @@ from hardware_models.kernels import inlined
 from hardware_models.vectors import Array
 
 # Places in `Tally.counts`. STREAK is how many different examples have passed since the last
-# correction.
-COUNTS = PASSES, POSITION, CORRECTIONS, STREAK, CONVERGED = range(5)
+# correction. SPOILT marks a pass in which the weights were changed from outside.
+COUNTS = PASSES, POSITION, CORRECTIONS, STREAK, CONVERGED, SPOILT = range(6)
 
 
 class Tally(NamedTuple):
@@ -34,7 +34,8 @@ def note(tally: Tally, example: int, corrected: bool) -> bool:
     if counts[POSITION] == examples:
         counts[PASSES] += 1
         counts[POSITION] = 0
-        converged |= tally.curve[this_pass] == 0
+        converged |= tally.curve[this_pass] == 0 and not counts[SPOILT]
+        counts[SPOILT] = 0
     if converged:
         counts[CONVERGED] = 1
     return bool(converged)

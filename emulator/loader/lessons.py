@@ -5,9 +5,10 @@ from functools import partial
 
 from emulator.engines.base import Engine
 from emulator.engines.burst import BurstEngine
-from emulator.loader.course import Course
+from emulator.history.record import FrameSet
 from emulator.loader.examples import Examples
 from emulator.loader.results import Lesson, Score, confusion_of
+from emulator.loader.state import Run
 from emulator.loader.teacher import OnProgress, Teacher
 from emulator.loader.votes import Votes
 from emulator.machine.hardware import Hardware
@@ -16,25 +17,26 @@ from hardware_models.counters import by_name
 
 
 def give_lesson(
-    engine: Engine,
-    course: Course,
+    run: Run,
+    engine: type[Engine],
     train: Examples,
     test: Examples | None,
     *,
     epochs: int,
-    notes: Sequence[str],
-    on_progress: OnProgress | None,
+    notes: Sequence[str] = (),
+    on_progress: OnProgress | None = None,
 ) -> Lesson:
-    hardware = engine.hardware
+    hardware, course = run.hardware, run.course_for(FrameSet.of(train.lines, train.labels))
     first_cycle, counted_before = hardware.cycle, hardware.counters.copy()
-    teacher = Teacher(engine, course, epochs, on_progress)
+    teacher = Teacher(
+        engine(hardware, train.lines), course, train.labels, run.record, epochs, on_progress
+    )
     stop = teacher.run()
-    as_left = hardware.copy()
+    as_left, cycles = hardware.copy(), hardware.cycle - first_cycle
     scorers = [
         partial(score, as_left, None if stop == "interrupted" else each) for each in (train, test)
     ]
-    cycles = hardware.cycle - first_cycle
-    return Lesson(
+    run.lesson = Lesson(
         stop=stop,
         epochs=teacher.epochs,
         frames=teacher.frames,
@@ -46,6 +48,17 @@ def give_lesson(
         curve=course.tally.curve[teacher.first_pass : course.passes_begun].tolist(),
         notes=list(notes),
         _scorers=(scorers[0], scorers[1]),
+    )
+    return run.lesson
+
+
+def stored_examples(run: Run) -> Examples | None:
+    """Those of the course under way, if the run holds them all."""
+    if run.course is None or not run.course.examples.kept().all():
+        return None
+    stored = run.course.examples
+    return Examples(
+        stored.signals(run.hardware.intake.retina.lines), stored.labels().astype("i4"), None, 0
     )
 
 

@@ -1,7 +1,7 @@
 """What a lesson and a test report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, final
 
@@ -102,6 +102,10 @@ class Lesson:
     @cached_property
     def test(self) -> Score | None:
         return self._scorers[1]()
+
+    def counts(self) -> dict[str, Any]:
+        """Everything but the scores."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     @property
     def train_accuracy(self) -> float | None:

@@ -7,27 +7,50 @@ import simpy
 
 from emulator.engines.base import Engine, Process
 from emulator.engines.tally import CONVERGED, CORRECTIONS
+from emulator.history.record import Episode, Record, order_of
+from emulator.history.recorder import Recorder
 from emulator.loader.course import Course
 from emulator.loader.interrupts import deferred_interrupt
 from emulator.loader.results import Progress, Stop
-from hardware_models.noise import stream_key
+from hardware_models.vectors import Array
 
 OnProgress = Callable[[Progress], None]
 
 
 class Teacher:
     def __init__(
-        self, engine: Engine, course: Course, epochs: int, on_progress: OnProgress | None
+        self,
+        engine: Engine,
+        course: Course,
+        labels: Array,
+        record: Record,
+        epochs: int,
+        on_progress: OnProgress | None,
     ) -> None:
-        self.engine, self.course, self.on_progress = engine, course, on_progress
-        self.hardware = engine.hardware
-        self.keys = keys = self.hardware.program.training
-        self.order_key = stream_key(self.hardware.program.seed, "order") if keys.shuffle else None
-        course.prepare(epochs)
+        self.engine, self.course, self.labels, self.on_progress = (
+            engine,
+            course,
+            labels,
+            on_progress,
+        )
+        self.hardware = hardware = engine.hardware
+        self.keys = hardware.program.training
+        self.order = order_of(hardware.program, len(labels), course.first_pass)
+        course.prepare(epochs, until_streak=self.keys.until == "streak")
         self.first_pass, self.last_pass = course.passes, course.passes + epochs
-        self.most_frames = max(0, epochs * len(course.lines) - course.position)
-        self.first_frame = self.hardware.frame
+        self.most_frames = max(0, epochs * len(labels) - course.position)
+        self.first_frame = hardware.frame
         self.first_correction = int(course.tally.counts[CORRECTIONS])
+        self.quantum = max(1, min(engine.quantum, self.most_frames))
+        episode = Episode("lesson", hardware.program, course.first_pass, self.last_pass)
+        self.recorder = Recorder(
+            record,
+            hardware,
+            episode,
+            self.quantum,
+            course.examples,
+            course.passes * len(labels) + course.position,
+        )
 
     @property
     def frames(self) -> int:
@@ -43,10 +66,13 @@ class Teacher:
 
     def run(self) -> Stop:
         env = simpy.Environment(self.hardware.cycle)
-        quantum = self.engine.quantum
         self.engine.feed.prepare(in_order=not self.keys.shuffle and not self.course.position)
         with deferred_interrupt() as pressed:
-            stop: Stop = env.run(env.process(self._teach(env, quantum, pressed.is_set)))  # type: ignore[assignment]
+            try:
+                stop: Stop = env.run(env.process(self._teach(env, self.quantum, pressed.is_set)))  # type: ignore[assignment]
+            finally:
+                self.hardware.drain()
+                self.recorder.close()
         return stop
 
     def _teach(
@@ -56,13 +82,19 @@ class Teacher:
         if not self.keys.shuffle and course.position == 0:
             course.revisits(hardware.decision.registers)
         while course.passes < self.last_pass:
-            order = course.order(self.order_key, course.passes, self._passes_at_once(quantum))
+            order = self.order(course.passes, self._passes_at_once(quantum))
             for start in range(course.position, len(order), quantum):
                 if interrupted():
                     return "interrupted"
                 examples = order[start : start + quantum]
-                shown = yield from self.engine.teach(env, examples, course.labels, course.tally)
-                hardware.cycle, hardware.frame = int(env.now), hardware.frame + shown
+                shown = yield from self.engine.teach(
+                    env, examples, self.labels, course.tally, self.recorder.journal
+                )
+                hardware.cycle, hardware.frame = (
+                    max(int(env.now), int(hardware.free[-1])),
+                    hardware.frame + shown,
+                )
+                self.recorder.advance(int(env.now))
                 hardware.passes = course.first_pass + course.passes_begun
                 if self.on_progress:
                     self.on_progress(
@@ -81,13 +113,14 @@ class Teacher:
         course = self.course
         likely_needed = max(8, course.passes)  # shuffles made past convergence are wasted
         return max(
-            1, min(quantum // len(course.lines), self.last_pass - course.passes, likely_needed)
+            1, min(quantum // len(self.labels), self.last_pass - course.passes, likely_needed)
         )
 
     def _end_pass(self) -> Stop | None:
         course, layer = self.course, self.hardware.decision
+        layer.settle(self.hardware.counters)
         if self.keys.pocket:
-            score = int(np.count_nonzero(self.engine.answer(live=True).answers == course.labels))
+            score = int(np.count_nonzero(self.engine.answer(live=True).answers == self.labels))
             if score > course.best_score:
                 course.best_score = score
                 layer.fill_pocket()

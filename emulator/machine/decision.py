@@ -7,17 +7,19 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import require_memory
-from emulator.machine.schedule import Circuit, Ports, Stage
+from emulator.machine.schedule import Ports, Stage
 from emulator.program.schema import Program
 from hardware_models import noise
 from hardware_models.adders import NarrowAdders, WideAdders, carrier_for, rows_at_once
+from hardware_models.bank_adapters import JournalledBank, LateBank, Pending
+from hardware_models.counters import new_counters
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
-from hardware_models.kernels import Part
+from hardware_models.kernels import Part, step_parts
 from hardware_models.reinforcement import RewardPunishment
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array, aligned_copy, aligned_zeros, narrowest, padded
-from hardware_models.weight_bank import DigitalBank, new_registers
+from hardware_models.weight_bank import Bank, DigitalBank, new_registers
 from hardware_models.words import Word, cycles_for_row
 
 _RANDOM_STEPS = 8
@@ -33,6 +35,7 @@ class DecisionLayer:
         self.bias = top_level if keys.bias is True else int(keys.bias)
         self.inputs = lines + bool(self.bias)
         self.word = Word(keys.weight_bits)
+        self._peak = top_level  # of the inputs of any update that may be pending
         self.use(program)
         self.worst_sum(top_level)
         # A shadow bank, a copy for the user and a saved one may all exist at once.
@@ -47,9 +50,11 @@ class DecisionLayer:
         self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
         self.thresholds = self._thresholds()
         self.row_cycles = k = cycles_for_row(self.inputs, self.keys.lanes)
+        self.is_stale = bool(program.pipeline and program.pipeline.learning == "stale")
+        self._pending: Pending | None = None  # updates that have not landed yet
         banks = (f"{self.name}.registers",)
         self.stages = (
-            Stage("sum", "forward", k, k, banks),
+            Stage("sum", "forward", k + self.keys.tree_registers, k, banks),
             Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES),
             Stage("update", "update", k, k, banks),
         )
@@ -71,7 +76,37 @@ class DecisionLayer:
         twin = copy.copy(self)
         twin.registers = aligned_copy(self.registers)
         twin.pocket = None if self.pocket is None else aligned_copy(self.pocket)
+        twin._pending = self._pending and Pending(*map(aligned_copy, self._pending))
         return twin
+
+    @property
+    def most_requests(self) -> int:
+        """That one correction can make of the bank."""
+        return self.units if self.rule.rivals == "all" else min(2, self.units)
+
+    def require_register(self, unit: int, address: int, value: int | None = None) -> None:
+        limits = {
+            "unit": (unit, 0, self.units - 1),
+            "address": (address, 0, self.inputs - 1),
+            "value": (value or 0, self.word.lowest, self.word.highest),
+        }
+        for name, (given, low, high) in limits.items():
+            if not (isinstance(given, int | np.integer) and low <= given <= high):
+                raise InputError(
+                    f"the {name} must be a whole number from {low} to {high}, got {given}"
+                )
+
+    def settle(self, counters: Array) -> None:
+        """Let every update land."""
+        if self._pending:
+            peak = max(int(self._pending.inputs.max()), -int(self._pending.inputs.min()))
+            late = LateBank(self.bank(self.registers, peak, counters), self._pending, 0)
+            step_parts((late,), 0, 2**63 - 1)
+
+    def settled_registers(self) -> Array:
+        twin = self.copy()
+        twin.settle(new_counters())
+        return twin.arrays()["registers"]
 
     def fill_pocket(self) -> None:
         self.pocket = aligned_copy(self.registers)
@@ -88,34 +123,84 @@ class DecisionLayer:
             )
         return worst
 
-    def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
-        keys, peak = self.keys, max(inputs.peak, abs(self.bias))
-        worst, cycles = self.worst_sum(inputs.peak), self.row_cycles
-        x = aligned_zeros((padded(self.inputs),), narrowest(peak))
-        sums = aligned_zeros((self.units,), np.int64)
-        carrier = narrowest(self._worst_write(peak), (np.int32,)).type(0)
-        registers = self.registers if live else self.answering
-        safe = max(-1, self.word.highest - self.rule.step * peak)
-        bank = DigitalBank(registers, self.word, cycles, carrier, safe, ports.counters)
-        carrier = carrier_for(self.inputs, peak * -self.word.lowest)
-        adders: Part = WideAdders(bank, x, sums, cycles, carrier, rows_at_once(self.units))
-        if keys.accumulator_bits is not None and keys.accumulator_bits <= worst.bit_length():
-            word = Word(keys.accumulator_bits, self.word.wraps)
-            products = aligned_zeros(x.shape, carrier.dtype)
-            adders = NarrowAdders(
-                bank, x, sums, cycles, carrier, keys.lanes, word, products, ports.counters
-            )
-        parts: list[tuple[Part, ...]] = [
-            (InputBus(inputs.rows, inputs.lines, self.bias, x), adders),
-            (Comparator(sums, self.thresholds, ports.answers, ports.counters),),
-        ]
-        if ports.labels is not None:
-            rule = self.rule
-            all_rivals = rule.rivals == "all"
-            parts.append(
-                (RewardPunishment(bank, x, sums, ports.labels, rule.step, rule.margin, all_rivals),)
-            )
-        return Circuit(list(zip(self.stages, parts, strict=False)), sums)
+    def bus(self, inputs: Signals) -> InputBus:
+        x = aligned_zeros((padded(self.inputs),), narrowest(max(inputs.peak, abs(self.bias))))
+        return InputBus(inputs.rows, inputs.lines, self.bias, x)
+
+    def bank(self, registers: Array, peak: int, counters: Array) -> DigitalBank:
+        """For inputs up to `peak`."""
+        worst = self._worst_write(peak)
+        safe = max(-1, self.word.highest - (worst + self.word.lowest))
+        return DigitalBank(
+            registers,
+            self.word,
+            self.row_cycles,
+            narrowest(worst, (np.int32,)).type(0),
+            safe,
+            counters,
+        )
+
+    def connect(
+        self, inputs: Signals, ports: Ports, *, live: bool
+    ) -> tuple[list[tuple[Part, ...]], Array]:
+        """The parts of each stage, and the sums that they leave."""
+        bus, sums = self.bus(inputs), aligned_zeros((self.units,), np.int64)
+        is_late = self.is_stale and ports.labels is not None
+        self._peak = max(self._peak, inputs.peak) if is_late else self._peak
+        digital = self.bank(
+            self.registers if live else self.answering,
+            self._peak if is_late else inputs.peak,
+            ports.counters,
+        )
+        summing: tuple[Part, ...] = (
+            bus,
+            self._adders(digital, bus.x, sums, inputs.peak, ports.counters),
+        )
+        deciding = (Comparator(sums, self.thresholds, ports.answers, ports.counters),)
+        if ports.labels is None:
+            return [summing, deciding], sums
+        bank: Bank = digital
+        if is_late:
+            bank = late = LateBank(digital, self._pending_for(bus.x), self.row_cycles)
+            summing = (late, *summing)
+        bank = JournalledBank(bank, ports.journal) if ports.journal else bank
+        rule = RewardPunishment(
+            bank,
+            bus.x,
+            sums,
+            ports.labels,
+            self.rule.step,
+            self.rule.margin,
+            self.rule.rivals == "all",
+        )
+        return [summing, deciding, (rule,)], sums
+
+    def _adders(self, bank: Bank, x: Array, sums: Array, peak: int, counters: Array) -> Part:
+        bits, cycles = self.keys.accumulator_bits, self.stages[0].latency
+        carrier = carrier_for(self.inputs, max(peak, abs(self.bias)) * -self.word.lowest)
+        worst = self.worst_sum(peak)
+        if bits is None or bits > worst.bit_length():
+            return WideAdders(bank, x, sums, cycles, carrier, rows_at_once(self.units))
+        products = aligned_zeros(x.shape, carrier.dtype)
+        return NarrowAdders(
+            bank,
+            x,
+            sums,
+            cycles,
+            carrier,
+            self.keys.lanes,
+            Word(bits, self.word.wraps),
+            products,
+            counters,
+        )
+
+    def _pending_for(self, x: Array) -> Pending:
+        if self._pending is None:
+            frames = 2 + (self.keys.tree_registers + DECIDE_CYCLES) // self.row_cycles
+            self._pending = Pending.with_room(frames * self.most_requests, len(x), x.dtype)
+        elif x.itemsize > self._pending.inputs.itemsize:
+            self._pending = self._pending._replace(inputs=self._pending.inputs.astype(x.dtype))
+        return self._pending
 
     def _worst_write(self, peak: int) -> int:
         return self.rule.step * max(peak, abs(self.bias)) - self.word.lowest

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol, Self, final
 
+import numpy as np
+
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Classes
 from emulator.machine.decision import DecisionLayer
@@ -14,6 +16,7 @@ from emulator.program.schema import Program
 from emulator.threads import in_blocks
 from hardware_models.counters import new_counters
 from hardware_models.retina import LATCH_CYCLES
+from hardware_models.sequencers import InTurn, Overlapped, Sequencer
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
@@ -63,6 +66,8 @@ class Hardware:
         self.fixed: Sequence[FixedLayer] = [self.association] if self.association else []
         self.decision = DecisionLayer(program, lines, top_level, len(classes))
         self.counters = new_counters()
+        # The sequencer's state.
+        self.free, self.stalled = np.zeros((2, len(self.passive_stages) + 2), np.int64)
         self.cycle = 0  # the next one; likewise the frame and the pass
         self.frame = 0
         self.passes = 0
@@ -127,18 +132,41 @@ class Hardware:
 
     def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
         """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
-        rest = self.decision.connect(inputs, ports, live=live)
-        return Circuit([*((stage, ()) for stage in self.passive_stages), *rest.stages], rest.sums)
+        parts, sums = self.decision.connect(inputs, ports, live=live)
+        stages = zip(self.stages, [()] * len(self.passive_stages) + parts, strict=False)
+        return Circuit(list(stages), sums, self.sequencer(ports.labels))
+
+    def sequencer(self, labels: Array | None) -> Sequencer:
+        latencies = [stage.latency for stage in self.passive_stages]
+        if self.program.pipeline is None:
+            return InTurn(sum(latencies))
+        waits = labels is not None and not self.decision.is_stale
+        labels = np.zeros(0, np.int32) if labels is None else labels
+        return Overlapped(
+            np.array(latencies),
+            self.decision.stages[0].interval,
+            waits,
+            labels,
+            self.free,
+            self.stalled,
+        )
+
+    def drain(self) -> None:
+        """End an episode or a pass: every update lands, and the pipeline is empty."""
+        self.decision.settle(self.counters)
+        self.free[:] = 0
 
     def reprogrammed(self, program: Program) -> Self:
         """The same wires and state, under a program that differs only in how they are used."""
         twin = self.copy()
         twin.program, twin.intake = program, replace(self.intake, program=program)
         twin.decision.use(program)
+        twin.free[:] = twin.stalled[:] = 0
         return twin
 
     def copy(self) -> Self:
         """A machine that shares only what never changes."""
         twin = copy.copy(self)
         twin.decision, twin.counters = self.decision.copy(), self.counters.copy()
+        twin.free, twin.stalled = self.free.copy(), self.stalled.copy()
         return twin

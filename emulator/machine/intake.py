@@ -40,6 +40,15 @@ class Intake:
     def front_end(self) -> FrontEnd | None:
         return front_end_of(self.program, self.layout)
 
+    def is_consistent(self) -> bool:
+        """Whether the converters are as many as the layout gives values for."""
+        cells = math.prod(self.layout.shape)
+        if min(self.layout.shape) < 0 or (self.sampler and self.sampler.cells != cells):
+            return False
+        if self.front_end:
+            cells = self.front_end.channels * len(self.front_end.names)
+        return self.retina.cells == cells + sum(map(len, self.layout.words.values()))
+
     @property
     def cell_names(self) -> list[str]:
         """Of a table's or a log's cells."""
@@ -149,8 +158,7 @@ def converted(retina: Retina, frames: Array) -> tuple[Signals, int]:
     """The lines for each frame, and how many values were outside the range."""
     if retina.code == "direct":
         _require_whole(frames)
-    bytes_each = retina.lines // 8 if retina.is_on_off else 2 * retina.lines
-    require_memory(len(frames) * bytes_each, f"{len(frames):,} frames on this retina")
+    require_memory(len(frames) * retina.bytes_per_frame, f"{len(frames):,} frames on this retina")
     lines = retina.signals_for(frames)
 
     def convert_block(start: int, stop: int) -> int:

@@ -1,12 +1,14 @@
 """Stages: what a frame passes through, in order, and the parts at work in each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from hardware_models.bank_adapters import Journal
 from hardware_models.kernels import Part
+from hardware_models.sequencers import Sequencer
 from hardware_models.vectors import Array
-from hardware_models.wires import Delay, Probe
+from hardware_models.wires import Probe
 
 Phase = Literal["forward", "update"]
 
@@ -29,11 +31,12 @@ class Circuit:
 
     stages: list[tuple[Stage, tuple[Part, ...]]]
     sums: Array  # the last layer's, for the frame in hand
+    sequencer: Sequencer
 
     @cached_property
     def forward(self) -> tuple[Part, ...]:
-        passive = sum(stage.latency for stage, parts in self.stages if not parts)
-        return (Delay(passive), *self._parts("forward"))
+        """From the start of the sum, to which the sequencer takes a frame."""
+        return self._parts("forward")
 
     @cached_property
     def update(self) -> tuple[Part, ...]:
@@ -45,8 +48,8 @@ class Circuit:
             return self
         last = [stage for stage, _ in self.stages if stage.phase == "forward"][-1]
         probe = (Probe(self.sums, trace),)
-        return Circuit(
-            [(stage, parts + probe * (stage is last)) for stage, parts in self.stages], self.sums
+        return replace(
+            self, stages=[(stage, parts + probe * (stage is last)) for stage, parts in self.stages]
         )
 
     def _parts(self, phase: Phase) -> tuple[Part, ...]:
@@ -60,3 +63,4 @@ class Ports:
     answers: Array
     counters: Array
     labels: Array | None = None  # without them the machine only answers
+    journal: Journal | None = None

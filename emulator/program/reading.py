@@ -102,7 +102,10 @@ def _as_toml(text: str) -> Any:
 
 def anchored(tree: Tree, folder: Path) -> Tree:
     """`tree` with its paths taken from `folder`."""
-    return with_paths(tree, lambda path: _absolute(folder / Path(path).expanduser()))
+    return with_paths(
+        tree,
+        lambda path: path if path == "-" else _absolute(folder.resolve() / Path(path).expanduser()),
+    )
 
 
 def with_paths(tree: Tree, change: Callable[[str], str]) -> Tree:
@@ -113,7 +116,7 @@ def with_paths(tree: Tree, change: Callable[[str], str]) -> Tree:
 
 
 def _absolute(path: PathLike) -> str:
-    return "-" if str(path) == "-" else str(Path(path).expanduser().absolute())
+    return "-" if str(path) == "-" else os.path.normpath(Path(path).expanduser().absolute())
 
 
 def _plain(value: Any) -> Any:
@@ -180,10 +183,21 @@ def _explain(error: Any) -> str:
 
 def changed(name: str, program: Program, overrides: Mapping[str, Any], *, wired: bool) -> Program:
     """`program` with `overrides`, which must leave the wires of a `wired` machine as they are."""
+    if not overrides:
+        return program
     new = checked(name, as_tree(program), overrides)
-    for key in WIRING_KEYS if wired else ():
-        if new.value_of(key) != program.value_of(key):
+    if wired:
+        require_same_wires(name, program, new)
+    return new
+
+
+def require_same_wires(name: str, old: Program, new: Program) -> None:
+    def wiring(program: Program, key: str) -> object:
+        value = program.value_of(key)
+        return value.model_dump() if isinstance(value, Section) else value
+
+    for key in WIRING_KEYS:
+        if wiring(new, key) != wiring(old, key):
             raise InputError(
                 f"{name}: {key} is fixed once a machine is wired; train anew from its program"
             )
-    return new

@@ -102,6 +102,11 @@ class Decision(Section):
     accumulator_bits: Annotated[int, between(2, 64)] | None = Field(
         default=None, description="The accumulator's width. Default: wide enough never to overflow."
     )
+    tree_registers: Annotated[int, between(0, 32)] = Field(
+        default=0,
+        description="Rows of registers across the adder tree. Each adds a cycle to a sum's "
+        "latency, and shortens the critical path.",
+    )
     bias: Annotated[bool | Int64, expecting("a whole number, true or false")] = Field(
         default=True,
         description="The bias input's level. `true` is the largest input level (1 for `direct`); "
@@ -127,6 +132,24 @@ class Decision(Section):
         if self.bias is not False and self.bias == 0:
             raise ValueError("decision.bias must not be 0: give a level, or false to leave it out")
         return self
+
+
+class Pipeline(Section):
+    """Optional: with it, even empty, stages overlap. It drains at the end of each pass."""
+
+    learning: Literal["wait", "stale"] = Field(
+        default="wait",
+        description="While learning, a sum waits for the frame before it to be decided and "
+        "updated, which gives the same weights as no pipeline; or it goes ahead on stale weights.",
+    )
+
+
+class Recording(Section):
+    frames_mib: Annotated[float, between(0, 2**20)] = Field(
+        default=256,
+        description="A run keeps this many MiB of lessons' frames, and as many of streams'; past "
+        "that, only the corrected ones.",
+    )
 
 
 class Training(Section):
@@ -192,6 +215,8 @@ class Program(Section):
     retina: Retina = Field(default_factory=Retina)
     association: Association | None = None
     decision: Decision = Field(default_factory=Decision)
+    pipeline: Pipeline | None = None
+    record: Recording = Field(default_factory=Recording)
     training: Training = Field(default_factory=Training)
 
     @model_validator(mode="after")
@@ -199,6 +224,10 @@ class Program(Section):
         given = [key for key in DATA_KEYS if self.value_of(key) is not None]
         if len(given) > 1:
             raise ValueError(f"{given[0]} and {given[1]} both give the training data: keep one")
+        if self.pipeline and self.pipeline.learning == "stale" and self.training.until == "streak":
+            raise ValueError(
+                'training.until = "streak" proves nothing on stale weights: use "pass"'
+            )
         if self.front_end and not isinstance(self.sensor.window, int):
             raise ValueError("front_end works on a log's windows: give sensor.window in samples")
         for key in PHYSICS_KEYS if self.retina.code == "direct" and not self.front_end else ():

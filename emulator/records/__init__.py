@@ -1,1 +1,1 @@
-"""What a run leaves behind."""
+"""Run files. docs/formats.md describes them."""

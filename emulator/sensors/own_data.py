@@ -22,6 +22,11 @@ def has_own_data(program: Program) -> bool:
     return bool(program.stimuli or program.scene or keys.data) or keys.examples is not None
 
 
+def can_read_own_data(program: Program) -> bool:
+    data = program.training.data
+    return Path(data).exists() if data else has_own_data(program)
+
+
 def own_training_data(name: str, opener: Opener) -> Source:
     program, keys = opener.program, opener.program.training
     if program.stimuli:

@@ -9,6 +9,8 @@ import numpy as np
 from emulator.engines.base import Engine
 from emulator.engines.queue import DROPPED, FREE, NOW, SERVED, STALLED, WAITING, Queue, Stamps
 from emulator.frames import Batch
+from emulator.history.record import Episode, Record
+from emulator.history.recorder import Recorder
 from emulator.loader.examples import class_numbers
 from emulator.loader.interrupts import deferred_interrupt
 from emulator.loader.results import Score, recording_answers
@@ -50,19 +52,28 @@ class _Offer(NamedTuple):
 
 
 class Stream:
-    """Only a stream that learns runs on the machine's own clock and changes it."""
+    """Only a stream with a record learns, and so runs on the machine's own clock and changes it."""
 
     def __init__(
         self,
         hardware: Hardware,
         source: Source,
         engine: type[Engine],
-        *,
-        learn: bool,
+        record: Record | None,
         on_answers: OnAnswers | None,
     ) -> None:
-        self.hardware, self.source, self.engine = hardware, source, engine
-        self.learn, self.on_answers = learn, on_answers
+        self.hardware, self.source, self.engine, self.on_answers = (
+            hardware,
+            source,
+            engine,
+            on_answers,
+        )
+        self.quantum = engine.quantum_for(hardware) * (1 if record else 2)  # answers take two cores
+        most_served = self.quantum + hardware.program.sensor.queue
+        self.recorder = record and Recorder(
+            record, hardware, Episode("stream", hardware.program), most_served
+        )
+        self._end = hardware.cycle
         program, self.first_cycle = hardware.program, hardware.cycle
         self.keys, self.frequency = program.sensor, hertz(program.clock.frequency)
         self.arrivals, self.sensing = (
@@ -83,6 +94,7 @@ class Stream:
         self, batches: Iterable[Batch], on_progress: Callable[[int], None] | None
     ) -> StreamReport:
         """A report that is `interrupted` after Ctrl-C; the machine is then between frames."""
+        interrupted = False
         try:
             for batch in batches:
                 self._offer(batch)
@@ -91,8 +103,13 @@ class Stream:
             if self._waiting and len(self._waiting.frames):
                 self._serve(self._waiting.chosen(slice(0)), drain=True)
         except KeyboardInterrupt:
-            return self._report(interrupted=True)
-        return self._report(interrupted=False)
+            interrupted = True
+        finally:
+            if self.recorder:
+                self.hardware.decision.settle(self.counters)
+                self.hardware.counters += self.counters
+                self.recorder.close()
+        return self._report(interrupted=interrupted)
 
     def _offer(self, batch: Batch) -> None:
         with self.source.blamed():
@@ -101,9 +118,8 @@ class Stream:
             self.hardware.require_room_for(lines)
         numbers = np.arange(self.offered, self.offered + len(batch))
         offer = _Offer(lines, labels, arrived + self.first_cycle, numbers, batch.recordings)
-        quantum = self.engine.quantum_for(self.hardware) * (1 if self.learn else 2)  # on two cores
-        for start in range(0, len(batch), quantum):
-            self._serve(offer.chosen(slice(start, start + quantum)), drain=False)
+        for start in range(0, len(batch), self.quantum):
+            self._serve(offer.chosen(slice(start, start + self.quantum)), drain=False)
 
     def _serve(self, new: _Offer, *, drain: bool) -> None:
         offer = self._waiting.then(new) if self._waiting else new
@@ -111,14 +127,15 @@ class Stream:
         stamps = Stamps.for_arrivals(offer.arrived)
         stamps.depth[:first_new] = self._depths
         with deferred_interrupt() as pressed:
-            if self.learn:
-                hardware.decision.pocket = None  # it would no longer be the best of anything
-            labels = offer.labels if self.learn else None
+            labels, journal = (
+                (offer.labels, self.recorder.journal) if self.recorder else (None, None)
+            )
             reply = self.engine(hardware, offer.lines).stream(
                 self.queue,
                 stamps,
                 first_new,
                 labels,
+                journal,
                 drain=drain,
                 sums=offer.recordings is not None,
             )
@@ -131,12 +148,15 @@ class Stream:
             )
             if offer.recordings is not None and reply.sums is not None:
                 self.votes.add(offer.recordings[rows], offer.labels[rows], reply.sums[rows])
-            if self.learn:
-                hardware.counters += reply.counters
-                hardware.cycle, hardware.frame = (
-                    int(self.queue.state[FREE]),
-                    hardware.frame + served,
+            self._end = int(stamps.finished[served - 1]) if served else self._end
+            if self.recorder and served:
+                hardware.decision.pocket = None  # it would no longer be the best of anything
+                hardware.cycle, hardware.frame = self._end, hardware.frame + served
+                corrected = stamps.finished[:served] > stamps.answered[:served]
+                self.recorder.streamed(
+                    offer.lines[rows], offer.labels[rows], stamps.started[:served].copy(), corrected
                 )
+                self.recorder.advance(int(self.queue.state[FREE]))
             waiting = self.queue.renumber()
             self._waiting, self._depths = offer.chosen(waiting), stamps.depth[waiting]
         if self.on_answers and served:
@@ -169,14 +189,18 @@ class Stream:
         timeline["cycle"] -= self.first_cycle
         processed, cycles = (
             int(timeline["processed"].sum()),
-            max(state[FREE], state[NOW]) - self.first_cycle,
+            max(self._end, state[NOW]) - self.first_cycle,
         )
         parts = {"sensor": Occupancy(0, state[STALLED], cycles - state[STALLED])}
-        for stage in self.hardware.stages:
-            busy = stage.latency * (
-                processed if stage.phase == "forward" else statistics.corrections
+        for number, stage in enumerate(self.hardware.stages):
+            each = stage.interval if self.hardware.program.pipeline else stage.latency
+            busy = each * (processed if stage.phase == "forward" else statistics.corrections)
+            stalled = (
+                int(self.hardware.stalled[number])
+                if number < len(self.hardware.passive_stages)
+                else 0
             )
-            parts[stage.name] = Occupancy(busy, 0, cycles - busy)
+            parts[stage.name] = Occupancy(busy, stalled, cycles - busy - stalled)
         pushed_out = self.keys.when_full == "drop-oldest" and self.keys.queue
         reason = "pushed out of the queue by a newer frame" if pushed_out else "the queue was full"
         return StreamReport(

@@ -83,10 +83,7 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
 
 
 def lesson_object(lesson: Lesson) -> dict[str, Any]:
-    counts = {
-        each.name: getattr(lesson, each.name) for each in dataclasses.fields(lesson) if each.compare
-    }
-    return counts | {
+    return lesson.counts() | {
         "train_accuracy": lesson.train_accuracy,
         "test_accuracy": lesson.test_accuracy,
         "confusion": lesson.confusion,

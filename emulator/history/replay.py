@@ -1,0 +1,229 @@
+"""Questions about any moment of a run, answered by replaying from the checkpoint before it."""
+
+import bisect
+import functools
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
+from numpy.lib import recfunctions
+
+from emulator.errors import InputError
+from emulator.history import writes as journal
+from emulator.history.record import Block, FrameSet, Record
+from emulator.history.timetable import Timetable
+from emulator.limits import require_memory
+from emulator.machine.hardware import Hardware
+from hardware_models.signals import Signals
+from hardware_models.vectors import Array, aligned_zeros
+
+Chosen = int | Sequence[int] | None
+FOREVER = 2**63 - 1
+CHANGE = np.dtype([(name, "i8") for name in ("unit", "address", "old", "new")])
+
+
+class History:
+    """The registers that learn, through all of a machine's lessons, streams and pokes.
+
+    Cycles and frames count from 0. A window is from `start` to `end`, both included.
+    """
+
+    def __init__(self, record: Record, hardware: Hardware) -> None:
+        self.blocks, self.hardware = list(record.blocks), hardware.copy()
+        self.cycles, self.frames = hardware.cycle, hardware.frame
+        self.shape = hardware.decision.units, hardware.decision.inputs
+        self.timetable = functools.lru_cache(4)(self._timetable)
+        self._signals = functools.lru_cache(2)(self._signals_of)
+
+    def at(self, cycle: int) -> Array:
+        """The registers after the writes of `cycle`; at -1, as they began."""
+        if not -1 <= cycle <= self.cycles:
+            raise InputError(f"the run has cycles 0 to {max(0, self.cycles - 1):,}, got {cycle:,}")
+        registers, _ = self.before(cycle - self.longest_update + 1)
+        weights: Array = registers[:, : self.shape[1]].astype(np.int64)
+        for piece in self._writes_from(cycle - self.longest_update + 1, cycle, registers):
+            done = piece[piece["cycle"] <= cycle]
+            weights[done["unit"], done["address"]] = done["new"]  # NumPy keeps the last for each
+        return weights
+
+    def iter_writes(
+        self, start: int = 0, end: int | None = None, unit: Chosen = None, address: Chosen = None
+    ) -> Iterator[Array]:
+        """`writes`, a piece at a time, in bounded memory and with text as bytes."""
+        end = FOREVER if end is None else end
+        units, addresses = self._chosen(unit, 0), self._chosen(address, 1)
+        first = start - self.longest_update + 1
+        for piece in self._writes_from(first, end, self.before(first)[0], units, addresses):
+            is_cut = len(piece) and (piece["cycle"][0] < start or piece["cycle"][-1] > end)
+            piece = piece[(piece["cycle"] >= start) & (piece["cycle"] <= end)] if is_cut else piece
+            if len(piece):
+                yield piece
+
+    def writes(
+        self, start: int = 0, end: int | None = None, unit: Chosen = None, address: Chosen = None
+    ) -> Array:
+        """Records of cycle, frame, layer, unit, address, old, new, asked, cause and overflow."""
+        pieces, size = [np.empty(0, journal.WRITE)], 0
+        for piece in self.iter_writes(start, end, unit, address):
+            require_memory(
+                size := size + 4 * piece.nbytes, "the writes (`iter_writes` gives them in pieces)"
+            )
+            pieces.append(piece)
+        with_text = [(name, kind.replace("|S", "U")) for name, kind in journal.WRITE.descr]  # type: ignore[misc]
+        return np.concatenate(pieces).astype(with_text)
+
+    def register(self, unit: int, address: int) -> Array:
+        """Every write to one register."""
+        return self.writes(unit=unit, address=address)
+
+    def write_counts(self, start: int = 0, end: int | None = None) -> Array:
+        """How often each register was written."""
+        counts, end = np.zeros(self.shape, np.int64), FOREVER if end is None else end
+        for number, block in enumerate(self.blocks):
+            if block.end_cycle < start or block.first_cycle > end:
+                continue
+            if "poke" in block.arrays:
+                counts[tuple(block.arrays["poke"]()[:2])] += 1
+                continue
+            table = self.timetable(number)
+            is_whole = (table.cycles >= start) & (table.cycles <= end - self.longest_update)
+            journal.count_writes(table, np.flatnonzero(is_whole), counts)
+            is_cut = (
+                ~is_whole & (table.cycles > start - self.longest_update) & (table.cycles <= end)
+            )
+            scratch = table.hardware.decision.registers
+            for piece in journal.list_writes(
+                table, np.flatnonzero(is_cut), scratch, self._chosen(None, 1)
+            ):
+                inside = piece[(piece["cycle"] >= start) & (piece["cycle"] <= end)]
+                np.add.at(counts, (inside["unit"], inside["address"]), 1)
+        return counts
+
+    def diff(self, earlier: int, later: int) -> Array:
+        """The registers that differ between two cycles: unit, address, old, new."""
+        return differences(self.at(earlier), self.at(later))
+
+    @functools.cached_property
+    def longest_update(self) -> int:
+        lanes = min((block.episode.program.decision.lanes for block in self.blocks), default=1)
+        return -(-self.shape[1] // lanes)
+
+    def block_at(self, cycle: int) -> int:
+        """The first block that has not ended before `cycle`."""
+        return bisect.bisect_left(self.blocks, cycle, key=attrgetter("end_cycle"))
+
+    def before(self, cycle: int) -> tuple[Array, int]:
+        """The padded registers after every request that starts before `cycle`; and `block_at`."""
+        number, layer = self.block_at(cycle), self.hardware.decision
+        registers = aligned_zeros(layer.registers.shape, layer.registers.dtype)
+        if number == len(self.blocks):
+            registers[:] = layer.registers
+            return registers, number
+        first = next(n for n in range(number, -1, -1) if "checkpoint" in self.blocks[n].arrays)
+        registers[:, : self.shape[1]] = self.blocks[first].arrays["checkpoint"]()
+        self.advance(registers, first, -FOREVER, cycle)
+        return registers, number
+
+    def advance(self, registers: Array, first_block: int, start: int, stop: int) -> None:
+        """Apply the requests that start from cycle `start` to before `stop`."""
+        for block, table, chosen in self._requests(first_block, start, stop - 1):
+            if table:
+                journal.apply_requests(table, chosen, registers)
+            else:
+                self._poke(block, registers)
+
+    def _requests(
+        self, first_block: int, start: int, end: int
+    ) -> Iterator[tuple[Block, Timetable | None, Array]]:
+        for number in range(first_block, len(self.blocks)):
+            block = self.blocks[number]
+            if block.first_cycle > end:
+                return
+            if "poke" not in block.arrays:
+                table = self.timetable(number)
+                yield (
+                    block,
+                    table,
+                    np.arange(
+                        table.cycles.searchsorted(start), table.cycles.searchsorted(end, "right")
+                    ),
+                )
+            elif block.first_cycle >= start:
+                yield block, None, np.empty(0)
+
+    def _writes_from(
+        self,
+        start: int,
+        end: int,
+        registers: Array,
+        units: Array | None = None,
+        addresses: Array | None = None,
+    ) -> Iterator[Array]:
+        addresses = self._chosen(None, 1) if addresses is None else addresses
+        for block, table, chosen in self._requests(self.block_at(start), start, end):
+            if table:
+                chosen = chosen if units is None else chosen[np.isin(table.units[chosen], units)]
+                yield from journal.list_writes(table, chosen, registers, addresses)
+            else:
+                write = self._poke(block, registers)
+                yield write[
+                    np.isin(write["address"], addresses)
+                    & (units is None or np.isin(write["unit"], units))
+                ]
+
+    def _poke(self, block: Block, registers: Array) -> Array:
+        unit, address, new = block.arrays["poke"]().tolist()
+        old, registers[unit, address] = int(registers[unit, address]), new
+        write = (
+            block.first_cycle,
+            block.first_frame,
+            self.hardware.decision.name,
+            unit,
+            address,
+            old,
+            new,
+            new - old,
+            "poke",
+            "",
+        )
+        return np.array([write], journal.WRITE)
+
+    def _chosen(self, given: Chosen, axis: int) -> Array:
+        count = self.shape[axis]
+        chosen = (
+            range(count)
+            if given is None
+            else [given]
+            if isinstance(given, int | np.integer)
+            else given
+        )
+        for number in () if given is None else chosen:
+            if not 0 <= number < count:
+                raise InputError(
+                    f"the {('unit', 'address')[axis]} must be from 0 to {count - 1}, got {number}"
+                )
+        return np.unique(np.array(chosen, np.int64))
+
+    def _timetable(self, number: int) -> Timetable:
+        block = self.blocks[number]
+        assert block.frame_set
+        return Timetable(
+            block, self.hardware.reprogrammed(block.episode.program), self._signals(block.frame_set)
+        )
+
+    def _signals_of(self, frame_set: FrameSet) -> Signals:
+        return frame_set.signals(self.hardware.intake.retina.lines)
+
+
+def differences(old: Array, new: Array) -> Array:
+    """The registers that differ between two sets of weights: unit, address, old, new."""
+    if old.shape != new.shape:
+        raise InputError(
+            f"cannot compare {old.shape[0]}×{old.shape[1]} registers with "
+            f"{new.shape[0]}×{new.shape[1]}"
+        )
+    differs = old != new
+    changes: Array = recfunctions.unstructured_to_structured(
+        np.column_stack([np.argwhere(differs), old[differs], new[differs]]), CHANGE
+    )
+    return changes

@@ -1,0 +1,125 @@
+"""A run frame by frame: what each one met, summed and changed."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+import numpy as np
+
+from emulator.history.replay import History
+from emulator.history.timetable import Timetable
+from emulator.machine.classes import Label
+from emulator.machine.hardware import Hardware
+from hardware_models.counters import new_counters
+from hardware_models.decision import Comparator
+from hardware_models.signals import Signals
+from hardware_models.vectors import Array
+from hardware_models.words import Word, fit
+
+
+@dataclass(frozen=True)
+class Step:
+    """One frame. If the run did not keep it, `retina` and `x` are None, and so are its results."""
+
+    frame: int
+    epoch: int | None  # the machine's pass, from 1; None in a stream
+    example: int | None  # its place among the lesson's examples
+    label: Label | None
+    entries: dict[str, int]  # the cycle in which it entered each stage that it went through
+    finished: int  # the cycle after its last
+    gains: dict[int, int]  # w += gain * x, by unit; empty if it was not corrected
+    retina: Signals | None = field(repr=False)
+    x: Array | None = field(repr=False)
+    weights: Array = field(repr=False)  # as its sum met them
+    hardware: Hardware = field(repr=False)
+
+    def accumulators(self) -> tuple[Array, list[int]]:
+        """Each unit's value after each cycle of the sum, and which of those cycles overflow."""
+        assert self.x is not None
+        keys = self.hardware.decision.keys
+        parts = np.add.reduceat(
+            self.weights * self.x, np.arange(0, len(self.x), keys.lanes), axis=1
+        )
+        if keys.accumulator_bits is None:
+            return parts.cumsum(1), []
+        word, overflows = Word(keys.accumulator_bits, keys.overflow == "wrap"), set()
+        for row in parts:
+            held = 0
+            for cycle, part in enumerate(row.tolist()):
+                asked = held + part
+                row[cycle] = held = fit(asked, word)
+                overflows |= {cycle} if held != asked else set()
+        return parts, sorted(overflows)
+
+    def decision(self) -> tuple[Array, Label]:
+        """d for each unit, and the answer."""
+        d, answer = self.accumulators()[0][:, -1].copy(), np.zeros(1, np.int32)
+        Comparator(d, self.hardware.decision.thresholds, answer, new_counters()).step(0, 0)
+        return d, self.hardware.classes.labels[answer[0]]
+
+
+def first_frame_unfinished_at(history: History, cycle: int) -> int:
+    """The oldest frame not finished before `cycle` begins; past the end, the frame count."""
+    for number in range(history.block_at(cycle + 1), len(history.blocks)):
+        if history.blocks[number].frames:
+            return history.blocks[number].first_frame + int(
+                history.timetable(number).finished.searchsorted(cycle, "right")
+            )
+    return history.frames
+
+
+def block_of(history: History, frame: int) -> int:
+    return bisect.bisect_right(history.blocks, frame, key=attrgetter("first_frame")) - 1
+
+
+def steps(history: History, first: int = 0, *, only_corrected: bool = False) -> Iterator[Step]:
+    """From frame `first` to the run's end."""
+    registers, applied_to = None, 0
+    for number in range(max(0, block_of(history, first)), len(history.blocks)):
+        block = history.blocks[number]
+        if not block.frames:
+            continue
+        table = history.timetable(number)
+        frames = np.flatnonzero(
+            (np.arange(block.frames) >= first - block.first_frame)
+            & (table.corrected | (not only_corrected))
+        )
+        for start, stop in itertools.pairwise([0, *range(1, len(frames), 256), len(frames)]):
+            lines = table.lines(frames[start:stop])
+            inputs = table.hardware.ahead(lines).levels()
+            for place, frame in enumerate(frames[start:stop].tolist()):
+                summing = int(table.summing[frame])
+                if registers is None:
+                    registers = history.before(summing)[0]
+                else:
+                    history.advance(registers, history.block_at(applied_to), applied_to, summing)
+                applied_to = summing
+                yield _step(table, frame, lines[place : place + 1], inputs[place], registers)
+
+
+def _step(table: Timetable, frame: int, lines: Signals, inputs: Array, registers: Array) -> Step:
+    hardware, layer = table.hardware, table.hardware.decision
+    requests = slice(*table.owners.searchsorted([frame, frame + 1]))
+    entries = dict(
+        zip((stage.name for stage in hardware.stages), table.entries[frame].tolist(), strict=True)
+    )
+    if not table.corrected[frame]:
+        entries.popitem()
+    is_kept, label = table.kept[frame], table.labels[frame]
+    return Step(
+        frame=table.block.first_frame + frame,
+        epoch=int(table.passes[frame]) if table.is_lesson else None,
+        example=int(table.examples[frame]) if table.is_lesson else None,
+        label=hardware.classes.labels[label] if label >= 0 else None,
+        entries=entries,
+        finished=int(table.finished[frame]),
+        gains=dict(
+            zip(table.units[requests].tolist(), table.gains[requests].tolist(), strict=True)
+        ),
+        retina=lines if is_kept else None,
+        x=np.append(inputs.astype(np.int64), layer.bias)[: layer.inputs] if is_kept else None,
+        weights=registers[:, : layer.inputs].astype(np.int64),
+        hardware=hardware,
+    )

@@ -1,0 +1,111 @@
+"""A block's frames, with their stamps worked out again from its journal."""
+
+from functools import cached_property
+
+import numpy as np
+
+from emulator.errors import InputError
+from emulator.history.record import Block, order_of
+from emulator.machine.hardware import Hardware
+from hardware_models.kernels import kernel, step
+from hardware_models.sequencers import Sequencer, admit_next
+from hardware_models.signals import Signals
+from hardware_models.vectors import Array
+
+
+@kernel
+def _retime(
+    sequencer: Sequencer,
+    free: Array,
+    deciding: int,
+    updating: int,
+    requests: Array,
+    earliest: Array,
+    drains: Array,
+    stamps: Array,
+    owners: Array,
+) -> int:
+    """Fill each frame's entry to each early stage, its sum's start and its end; count requests."""
+    cycle = request = 0
+    early = stamps.shape[1] - 2
+    for frame in range(len(stamps)):
+        stamps[frame, 0] = cycle = max(cycle, earliest[frame])
+        summing = cycle + step(sequencer, frame, cycle)
+        for stage in range(1, early):
+            stamps[frame, stage] = free[stage - 1]
+        answered = finished = summing + deciding
+        while request < len(requests) and requests[request] == answered:
+            owners[request], finished = frame, answered + updating
+            request += 1
+        stamps[frame, early], stamps[frame, early + 1] = summing, finished
+        cycle = admit_next(sequencer, frame, finished)
+        cycle = finished if drains[frame] else cycle
+    return request
+
+
+class Timetable:
+    """`hardware` is the machine under the block's own program; `lines` are all its frame set's."""
+
+    def __init__(self, block: Block, hardware: Hardware, lines: Signals) -> None:
+        assert block.frame_set
+        self.block, self.hardware, self._lines = block, hardware, lines
+        count, numbers = block.frame_set.count, block.shown + np.arange(block.frames)
+        earliest = np.full(block.frames, block.first_cycle)
+        self.is_lesson = block.episode.kind == "lesson"
+        if self.is_lesson:
+            order = order_of(hardware.program, count, block.episode.first_pass)
+            first, skipped = divmod(block.shown, count)
+            self.examples = order(first, -(-(skipped + block.frames) // count))[skipped:][
+                : block.frames
+            ]
+        else:
+            self.examples = numbers
+            earliest += np.cumsum(block.arrays["starts"](), dtype=np.int64)
+        self.passes = block.episode.first_pass + numbers // count + 1
+        self.labels = block.frame_set.labels().astype(np.int32)[self.examples]
+        cycles = block.first_cycle + np.cumsum(block.arrays["gaps"](), dtype=np.int64)
+        units, gains = (block.arrays[name]().astype(np.int64) for name in ("units", "gains"))
+        in_order = np.lexsort((units, cycles))
+        self.cycles, self.units, self.gains = cycles[in_order], units[in_order], gains[in_order]
+        self.owners = np.empty(len(cycles), np.int64)  # each request's frame, within the block
+        self._stamp(earliest, self.is_lesson & ((numbers + 1) % count == 0))
+
+    def _stamp(self, earliest: Array, drains: Array) -> None:
+        hardware, block = self.hardware, self.block
+        early, (summing, deciding, updating) = hardware.passive_stages, hardware.decision.stages
+        hardware.free[:] = block.free
+        stamps = np.empty((block.frames, len(early) + 2), np.int64)
+        sequencer, answering = hardware.sequencer(self.labels), summing.latency + deciding.latency
+        owned = _retime(
+            sequencer,
+            hardware.free,
+            answering,
+            updating.latency,
+            self.cycles,
+            earliest,
+            drains,
+            stamps,
+            self.owners,
+        )
+        in_range = ((self.units >= 0) & (self.units < hardware.decision.units)).all()
+        if owned < len(self.cycles) or stamps[-1, -1] != block.end_cycle or not in_range:
+            raise InputError("the run's history does not hang together: the file has been altered")
+        if not hardware.program.pipeline:
+            stamps[:, 1 : len(early)] = stamps[:, :1] + np.cumsum(
+                [stage.latency for stage in early[:-1]], dtype=np.int64
+            )
+        self.finished, self.summing = stamps[:, -1], stamps[:, -2]
+        # The cycle in which each frame enters each stage; the update's, whether or not it has one.
+        self.entries = np.column_stack(
+            [stamps[:, :-1], self.summing + summing.latency, self.summing + answering]
+        )
+        self.corrected = self.finished > self.entries[:, -1]
+
+    @cached_property
+    def kept(self) -> Array:
+        assert self.block.frame_set
+        kept: Array = self.block.frame_set.kept()[self.examples]
+        return kept
+
+    def lines(self, frames: Array) -> Signals:
+        return self._lines[self.examples[frames]]
