@@ -39,7 +39,7 @@ def compare(name: str, path: Path, bare: Callable[[Path], object], keys: dict[st
 
 def decode_video(path: Path) -> None:
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         exhaust(frame.to_ndarray(format="gray") for frame in container.decode(video=0))
 
 

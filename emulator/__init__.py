@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from emulator.errors import InputError
 
 if TYPE_CHECKING:
+    from emulator.analyses.debugger import Debugger
+    from emulator.analyses.diagnosis import diagnose
     from emulator.api import (
         Answers,
         History,
@@ -17,9 +19,13 @@ if TYPE_CHECKING:
         build,
         load,
     )
+    from emulator.views import figures
+    from emulator.views.report import write_report
+    from emulator.views.waveforms import write_vcd
 
 __all__ = [
     "Answers",
+    "Debugger",
     "History",
     "InputError",
     "Interrupted",
@@ -28,12 +34,24 @@ __all__ = [
     "StreamReport",
     "TimedAnswers",
     "build",
+    "diagnose",
+    "figures",
     "load",
+    "write_report",
+    "write_vcd",
 ]
+_HOMES = {
+    "Debugger": "analyses.debugger",
+    "diagnose": "analyses.diagnosis",
+    "write_report": "views.report",
+    "write_vcd": "views.waveforms",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `neurocomputer --help` does not wait for Numba.
+    if name == "figures":
+        return importlib.import_module("emulator.views.figures")
     if name in __all__:
-        return getattr(importlib.import_module("emulator.api"), name)
+        return getattr(importlib.import_module(f"emulator.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'emulator' has no attribute {name!r}")

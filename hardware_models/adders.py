@@ -16,6 +16,7 @@ from hardware_models.kernels import by_type, inlined
 from hardware_models.vectors import (
     WIDTH,
     Array,
+    add_halves,
     add_pairs,
     load,
     narrowest,
@@ -30,7 +31,13 @@ from hardware_models.words import Word, fit
 
 def carrier_for(inputs: int, worst_product: int) -> Any:
     """A zero of an integer type that holds one host lane's share of any sum."""
-    return narrowest(2 * padded(inputs) // WIDTH * worst_product, (np.int32,)).type(0)
+    return narrowest(4 * padded(inputs) // WIDTH * worst_product, (np.int32,)).type(0)
+
+
+@inlined
+def _folded(products: Any) -> Any:
+    """Sixteen lanes, so that five rows' running sums fit in the registers of AVX2."""
+    return add_halves(add_pairs(products))
 
 
 @inlined
@@ -49,11 +56,11 @@ def _none_left(rows: Any, *_: Any) -> tuple[()]:
 
 
 def _zeros(rows: Any, carrier: Any) -> Any:
-    return (add_pairs(vector_of(0, carrier)), *_zeros_for(rows[1:], carrier))
+    return (_folded(vector_of(0, carrier)), *_zeros_for(rows[1:], carrier))
 
 
 def _more(running: Any, adders: Any, unit: int, start: int, cycle: int) -> Any:
-    first = running[0] + add_pairs(_products(adders, unit, start, cycle))
+    first = running[0] + _folded(_products(adders, unit, start, cycle))
     return (first, *_accumulate(running[1:], adders, unit + 1, start, cycle))
 
 
@@ -124,11 +131,11 @@ class NarrowAdders(NamedTuple):
 @inlined
 def _sum_and_reach(adders: Any, unit: int, start: int, stop: int, cycle: int) -> tuple[int, int]:
     """The sum over some addresses, and a bound on every partial sum on the way to it."""
-    signed = magnitudes = add_pairs(vector_of(0, adders.carrier))
+    signed = magnitudes = _folded(vector_of(0, adders.carrier))
     for first in range(start, stop, WIDTH):
         products = _products(adders, unit, first, cycle)
-        signed = signed + add_pairs(products)
-        magnitudes = magnitudes + add_pairs(max(products, products * -1))
+        signed = signed + _folded(products)
+        magnitudes = magnitudes + _folded(max(products, products * -1))
     whole = total(signed)
     return whole, (total(magnitudes) >> 1) + (abs(whole) >> 1) + 1
 

@@ -161,6 +161,18 @@ def add_pairs(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def add_halves(_: Any, vector: Any) -> Any:
+    """Half as many lanes, the upper half added to the lower: it needs no shuffle."""
+    half = vector.count // 2
+
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        lower, upper = (_pick(builder, value, list(range(i, i + half))) for i in (0, half))
+        return builder.add(lower, upper)
+
+    return _emitting(Vector(vector.dtype, half), (vector,), emit)
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of all lanes, in 64 bits."""
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emulator.cli import inspecting, starting, streaming, training
+from emulator.cli import debugging, inspecting, reporting, starting, streaming, training
 from emulator.errors import InputError, printable
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ for command in (
     training.predict,
     streaming.stream,
     inspecting.inspect,
+    debugging.debug,
+    reporting.report,
 ):
     app.command()(command)
 

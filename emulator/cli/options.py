@@ -1,12 +1,13 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import emulator
-from emulator.errors import InputError
+from emulator.errors import InputError, quoted
 from emulator.files import require_writable
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run file, from train --out.")]
@@ -52,3 +53,9 @@ def require_apart(outputs: list[Path | None], *inputs: Path | None) -> None:
                 "another name"
             )
         taken[path.resolve()] = "another output"
+
+
+def register_named(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[, ]\s*(\d{1,9})\s*", text)):
+        raise InputError(f"a register is UNIT,ADDRESS, such as 0,2, got {quoted(text)}")
+    return int(match[1]), int(match[2])

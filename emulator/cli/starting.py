@@ -8,30 +8,33 @@ import typer
 
 import emulator
 from emulator.cli import terminal
-from emulator.cli.options import JsonOption, SetOption, overrides
+from emulator.cli.options import JsonOption, SetOption, overrides, require_apart
 from emulator.cli.training import teach
 from emulator.errors import InputError, listed, quoted
-from emulator.files import replacing, require_writable
+from emulator.files import replacing
 
 
 def demo(
-    out: Annotated[Path, typer.Option(help="Where to save the picture.")] = Path(
-        "neurocomputer-demo.png"
-    ),
+    out: Annotated[
+        Path, typer.Option(help="The report. The run and a picture go beside it.")
+    ] = Path("neurocomputer-demo.html"),
 ) -> None:
-    """Teach a machine eight letters, and draw what it learnt."""
-    from emulator.views import figures, summaries
+    """Teach a machine eight letters, and show what it learnt."""
+    from emulator.views import summaries
 
-    require_writable(out)
+    run, picture, page = (out.with_suffix(ending) for ending in (".run", ".png", ".html"))
+    require_apart([run, picture, page])
     machine = emulator.build("letters")
     terminal.say(machine.program.description)
     lesson = teach(machine, "burst", every_step=True)
     terminal.show_facts(summaries.lesson_facts(machine, lesson))
     if lesson.stop == "interrupted":
         raise typer.Exit(130)
-    with replacing(out) as file:
-        figures.overview(machine, lesson).savefig(file, format="png")
-    print(f"Picture: {out}")
+    machine.save(run)
+    terminal.say("Drawing…")
+    emulator.figures.save(emulator.figures.overview(machine), picture)
+    emulator.write_report(machine, page)
+    terminal.show_facts({"run": str(run), "picture": str(picture), "report": str(page)})
 
 
 def programs(

@@ -14,18 +14,18 @@ _PLAIN_PROGRESS_SECONDS = 5
 
 def show_facts(facts: dict[str, str]) -> None:
     """Two columns. Nothing in them is read as markup."""
-    rows = [(printable(name), printable(value)) for name, value in facts.items()]
     if not sys.stdout.isatty():
-        width = max(len(name) for name, _ in rows)
-        print_lines(f"{name:<{width}}  {value}" for name, value in rows)
+        from emulator.views.summaries import fact_lines
+
+        print_lines(fact_lines(facts))
         return
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
     table = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
-    for row in rows:
-        table.add_row(*map(Text, row))
+    for row in facts.items():
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console().print(table)
 
 

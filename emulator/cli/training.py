@@ -25,6 +25,8 @@ from emulator.files import replacing
 if TYPE_CHECKING:
     from emulator.loader.results import Progress
 
+_QUICK_TERMS = 10**5
+
 
 def teach(
     machine: "emulator.Machine", engine: str, *, every_step: bool = False
@@ -43,6 +45,18 @@ def teach(
         except emulator.Interrupted as interruption:
             so_far: emulator.Lesson = interruption.result
             return so_far
+
+
+def _why(machine: "emulator.Machine", lesson: "emulator.Lesson") -> dict[str, str]:
+    """Only for a lesson so small that the answer comes at once."""
+    if lesson.stop not in ("cycling", "epoch-limit") or not lesson.frames:
+        return {}
+    from emulator.analyses.diagnosis import QUICK
+
+    is_small = lesson.frames / lesson.epochs * machine.weights.size <= _QUICK_TERMS
+    if is_small and (found := emulator.diagnose(machine, effort=QUICK)).cause != "undecided":
+        return {"why": found.explanation}
+    return {"why": "`neurocomputer inspect RUN --why` can look into it"}
 
 
 def train(
@@ -76,7 +90,7 @@ def train(
     if as_json:
         terminal.show_json(summaries.lesson_object(lesson))
     else:
-        terminal.show_facts(summaries.lesson_facts(machine, lesson))
+        terminal.show_facts(summaries.lesson_facts(machine, lesson) | _why(machine, lesson))
         terminal.say(
             f"Saved {out}" if out else "Not saved: add --out NAME.run to keep the machine."
         )

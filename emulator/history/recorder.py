@@ -31,6 +31,7 @@ class Recorder:
         )
         self._frame_set, self._shown_offset = frame_set, shown - hardware.frame
         self._streamed: list[tuple[Signals, Array, Array, Array]] = []
+        self._first_frame = hardware.frame
         self._open(hardware.cycle)
 
     def streamed(self, lines: Signals, labels: Array, starts: Array, corrected: Array) -> None:
@@ -78,7 +79,7 @@ class Recorder:
         self._first_frame = hardware.frame
 
     def _open(self, cycle: int) -> None:
-        self._first_frame: int = self.hardware.frame
+        self._first_frame = self.hardware.frame
         self._first_cycle: int = cycle
         self._free: list[int] = self.hardware.free.tolist()
         self._arrays: dict[str, Chunk] = self.record.checkpoint(self.hardware)

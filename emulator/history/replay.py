@@ -2,7 +2,7 @@
 
 import bisect
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -14,8 +14,9 @@ from emulator.history.record import Block, FrameSet, Record
 from emulator.history.timetable import Timetable
 from emulator.limits import require_memory
 from emulator.machine.hardware import Hardware
+from hardware_models.counters import WEIGHT_OVERFLOWS, new_counters
 from hardware_models.signals import Signals
-from hardware_models.vectors import Array, aligned_zeros
+from hardware_models.vectors import Array, aligned_copy
 
 Chosen = int | Sequence[int] | None
 FOREVER = 2**63 - 1
@@ -37,23 +38,37 @@ class History:
 
     def at(self, cycle: int) -> Array:
         """The registers after the writes of `cycle`; at -1, as they began."""
+        return next(self.at_each([cycle]))
+
+    def at_each(self, cycles: Iterable[int]) -> Iterator[Array]:
+        """`at` for each cycle; quickest when they rise."""
+        registers, applied_to = None, 0
+        for cycle in cycles:
+            self.require_cycle(cycle)
+            whole = cycle - self.longest_update + 1  # requests that start earlier have ended
+            is_near = 0 <= self.block_at(whole) - self.block_at(applied_to) <= 1
+            if registers is None or whole < applied_to or not is_near:
+                registers = self.before(whole)
+            else:
+                self.advance(registers, self.block_at(applied_to), applied_to, whole)
+            applied_to, weights = whole, registers[:, : self.shape[1]].astype(np.int64)
+            for piece in self._writes_from(whole, cycle, registers.copy()):
+                done = piece[piece["cycle"] <= cycle]
+                weights[done["unit"], done["address"]] = done["new"]  # the last for each stays
+            yield weights
+
+    def require_cycle(self, cycle: int) -> None:
         if not -1 <= cycle <= self.cycles:
             raise InputError(f"the run has cycles 0 to {max(0, self.cycles - 1):,}, got {cycle:,}")
-        registers, _ = self.before(cycle - self.longest_update + 1)
-        weights: Array = registers[:, : self.shape[1]].astype(np.int64)
-        for piece in self._writes_from(cycle - self.longest_update + 1, cycle, registers):
-            done = piece[piece["cycle"] <= cycle]
-            weights[done["unit"], done["address"]] = done["new"]  # NumPy keeps the last for each
-        return weights
 
     def iter_writes(
         self, start: int = 0, end: int | None = None, unit: Chosen = None, address: Chosen = None
     ) -> Iterator[Array]:
         """`writes`, a piece at a time, in bounded memory and with text as bytes."""
         end = FOREVER if end is None else end
-        units, addresses = self._chosen(unit, 0), self._chosen(address, 1)
+        units, addresses = self.chosen(unit, 0), self.chosen(address, 1)
         first = start - self.longest_update + 1
-        for piece in self._writes_from(first, end, self.before(first)[0], units, addresses):
+        for piece in self._writes_from(first, end, self.before(first), units, addresses):
             is_cut = len(piece) and (piece["cycle"][0] < start or piece["cycle"][-1] > end)
             piece = piece[(piece["cycle"] >= start) & (piece["cycle"] <= end)] if is_cut else piece
             if len(piece):
@@ -69,8 +84,18 @@ class History:
                 size := size + 4 * piece.nbytes, "the writes (`iter_writes` gives them in pieces)"
             )
             pieces.append(piece)
-        with_text = [(name, kind.replace("|S", "U")) for name, kind in journal.WRITE.descr]  # type: ignore[misc]
-        return np.concatenate(pieces).astype(with_text)
+        return np.concatenate(pieces).astype(journal.with_text(journal.WRITE))
+
+    def iter_overflows(self, start: int = 0, end: int = FOREVER) -> Iterator[Array]:
+        """The writes that saturated or wrapped. Only blocks that have some are listed."""
+        for table in self.timetables(start, end):
+            first, last = max(start, table.block.first_cycle), min(end, table.block.end_cycle - 1)
+            earliest = first - self.longest_update
+            counters = self.advance(
+                self.before(earliest), self.block_at(earliest), earliest, last + 1
+            )
+            for piece in self.iter_writes(first, last) if counters[WEIGHT_OVERFLOWS] else ():
+                yield piece[(piece["overflow"] != b"") & table.holds(piece["frame"])]
 
     def register(self, unit: int, address: int) -> Array:
         """Every write to one register."""
@@ -93,7 +118,7 @@ class History:
             )
             scratch = table.hardware.decision.registers
             for piece in journal.list_writes(
-                table, np.flatnonzero(is_cut), scratch, self._chosen(None, 1)
+                table, np.flatnonzero(is_cut), scratch, self.chosen(None, 1)
             ):
                 inside = piece[(piece["cycle"] >= start) & (piece["cycle"] <= end)]
                 np.add.at(counts, (inside["unit"], inside["address"]), 1)
@@ -112,25 +137,39 @@ class History:
         """The first block that has not ended before `cycle`."""
         return bisect.bisect_left(self.blocks, cycle, key=attrgetter("end_cycle"))
 
-    def before(self, cycle: int) -> tuple[Array, int]:
-        """The padded registers after every request that starts before `cycle`; and `block_at`."""
-        number, layer = self.block_at(cycle), self.hardware.decision
-        registers = aligned_zeros(layer.registers.shape, layer.registers.dtype)
+    def before(self, cycle: int) -> Array:
+        """The padded registers after every request that starts before `cycle`."""
+        number = self.block_at(cycle)
         if number == len(self.blocks):
-            registers[:] = layer.registers
-            return registers, number
-        first = next(n for n in range(number, -1, -1) if "checkpoint" in self.blocks[n].arrays)
-        registers[:, : self.shape[1]] = self.blocks[first].arrays["checkpoint"]()
+            return aligned_copy(self.hardware.decision.registers)
+        first, registers = self.checkpoint_for(number)
         self.advance(registers, first, -FOREVER, cycle)
-        return registers, number
+        return registers
 
-    def advance(self, registers: Array, first_block: int, start: int, stop: int) -> None:
-        """Apply the requests that start from cycle `start` to before `stop`."""
+    def checkpoint_for(self, number: int) -> tuple[int, Array]:
+        """The latest block up to this one that has a checkpoint, and those padded registers."""
+        first = next(n for n in range(number, -1, -1) if "checkpoint" in self.blocks[n].arrays)
+        registers = aligned_copy(self.hardware.decision.registers)
+        registers[:, : self.shape[1]] = self.blocks[first].arrays["checkpoint"]()
+        return first, registers
+
+    def timetables(self, start: int = 0, end: int = FOREVER) -> Iterator[Timetable]:
+        """Those of the blocks of frames that touch a window."""
+        for number in range(self.block_at(start), len(self.blocks)):
+            if self.blocks[number].first_cycle > end:
+                return
+            if self.blocks[number].frames:
+                yield self.timetable(number)
+
+    def advance(self, registers: Array, first_block: int, start: int, stop: int) -> Array:
+        """Apply the requests that start from cycle `start` to before `stop`; give the counters."""
+        counters = new_counters()
         for block, table, chosen in self._requests(first_block, start, stop - 1):
             if table:
-                journal.apply_requests(table, chosen, registers)
+                counters += journal.apply_requests(table, chosen, registers)
             else:
                 self._poke(block, registers)
+        return counters
 
     def _requests(
         self, first_block: int, start: int, end: int
@@ -159,7 +198,7 @@ class History:
         units: Array | None = None,
         addresses: Array | None = None,
     ) -> Iterator[Array]:
-        addresses = self._chosen(None, 1) if addresses is None else addresses
+        addresses = self.chosen(None, 1) if addresses is None else addresses
         for block, table, chosen in self._requests(self.block_at(start), start, end):
             if table:
                 chosen = chosen if units is None else chosen[np.isin(table.units[chosen], units)]
@@ -188,21 +227,18 @@ class History:
         )
         return np.array([write], journal.WRITE)
 
-    def _chosen(self, given: Chosen, axis: int) -> Array:
+    def chosen(self, given: Chosen, axis: int) -> Array:
+        """Units (axis 0) or addresses (axis 1), checked and in order; None stands for all."""
         count = self.shape[axis]
-        chosen = (
-            range(count)
-            if given is None
-            else [given]
-            if isinstance(given, int | np.integer)
-            else given
-        )
-        for number in () if given is None else chosen:
+        if given is None:
+            return np.arange(count)
+        numbers = [given] if isinstance(given, int | np.integer) else given
+        for number in numbers:
             if not 0 <= number < count:
                 raise InputError(
                     f"the {('unit', 'address')[axis]} must be from 0 to {count - 1}, got {number}"
                 )
-        return np.unique(np.array(chosen, np.int64))
+        return np.unique(np.array(numbers, np.int64))
 
     def _timetable(self, number: int) -> Timetable:
         block = self.blocks[number]

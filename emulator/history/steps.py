@@ -35,6 +35,10 @@ class Step:
     weights: Array = field(repr=False)  # as its sum met them
     hardware: Hardware = field(repr=False)
 
+    @property
+    def entered(self) -> int:
+        return min(self.entries.values())
+
     def accumulators(self) -> tuple[Array, list[int]]:
         """Each unit's value after each cycle of the sum, and which of those cycles overflow."""
         assert self.x is not None
@@ -70,6 +74,15 @@ def first_frame_unfinished_at(history: History, cycle: int) -> int:
     return history.frames
 
 
+def corrections_by_pass(history: History) -> Array:
+    """For every pass of the machine's lessons."""
+    counts = np.zeros(history.hardware.passes + 1, np.int64)
+    for table in history.timetables():
+        if table.is_lesson:
+            np.add.at(counts, table.passes[table.corrected], 1)
+    return counts[1:]
+
+
 def block_of(history: History, frame: int) -> int:
     return bisect.bisect_right(history.blocks, frame, key=attrgetter("first_frame")) - 1
 
@@ -92,7 +105,7 @@ def steps(history: History, first: int = 0, *, only_corrected: bool = False) -> 
             for place, frame in enumerate(frames[start:stop].tolist()):
                 summing = int(table.summing[frame])
                 if registers is None:
-                    registers = history.before(summing)[0]
+                    registers = history.before(summing)
                 else:
                     history.advance(registers, history.block_at(applied_to), applied_to, summing)
                 applied_to = summing

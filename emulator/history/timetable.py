@@ -68,9 +68,10 @@ class Timetable:
         in_order = np.lexsort((units, cycles))
         self.cycles, self.units, self.gains = cycles[in_order], units[in_order], gains[in_order]
         self.owners = np.empty(len(cycles), np.int64)  # each request's frame, within the block
-        self._stamp(earliest, self.is_lesson & ((numbers + 1) % count == 0))
+        self.ends_pass = self.is_lesson & ((numbers + 1) % count == 0)
+        self._stamp(earliest)
 
-    def _stamp(self, earliest: Array, drains: Array) -> None:
+    def _stamp(self, earliest: Array) -> None:
         hardware, block = self.hardware, self.block
         early, (summing, deciding, updating) = hardware.passive_stages, hardware.decision.stages
         hardware.free[:] = block.free
@@ -83,7 +84,7 @@ class Timetable:
             updating.latency,
             self.cycles,
             earliest,
-            drains,
+            self.ends_pass,
             stamps,
             self.owners,
         )
@@ -106,6 +107,11 @@ class Timetable:
         assert self.block.frame_set
         kept: Array = self.block.frame_set.kept()[self.examples]
         return kept
+
+    def holds(self, frames: Array) -> Array:
+        return (frames >= self.block.first_frame) & (
+            frames < self.block.first_frame + self.block.frames
+        )
 
     def lines(self, frames: Array) -> Signals:
         return self._lines[self.examples[frames]]

@@ -88,10 +88,11 @@ def _pieces(table: Timetable, chosen: Array, most: int) -> Iterator[Array]:
         start = stop
 
 
-def _run(table: Timetable, requests: Array, registers: Array, wrap: Any) -> None:
+def _run(table: Timetable, requests: Array, registers: Array, wrap: Any) -> Array:
     frames, rows = np.unique(table.owners[requests], return_inverse=True)
     inputs, layer = table.hardware.ahead(table.lines(frames)), table.hardware.decision
-    bank = wrap(layer.bank(registers, inputs.peak, new_counters()))
+    counters = new_counters()
+    bank = wrap(layer.bank(registers, inputs.peak, counters))
     _apply_all(
         layer.bus(inputs),
         bank,
@@ -100,11 +101,14 @@ def _run(table: Timetable, requests: Array, registers: Array, wrap: Any) -> None
         table.gains[requests],
         table.cycles[requests],
     )
+    return counters
 
 
-def apply_requests(table: Timetable, chosen: Array, registers: Array) -> None:
+def apply_requests(table: Timetable, chosen: Array, registers: Array) -> Array:
+    counters = new_counters()
     for requests in _pieces(table, chosen, len(chosen)):
-        _run(table, requests, registers, lambda bank: bank)
+        counters += _run(table, requests, registers, lambda bank: bank)
+    return counters
 
 
 def count_writes(table: Timetable, chosen: Array, counts: Array) -> None:
@@ -152,3 +156,8 @@ def list_writes(
         for name, column in columns.items():
             writes[name] = column
         yield writes
+
+
+def with_text(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same record, with str in place of bytes."""
+    return np.dtype([(name, dtype[name].str.replace("|S", "U")) for name in dtype.names or ()])

@@ -96,12 +96,11 @@ class Hardware:
         return self.work - self.decision.work
 
     def arrays(self) -> dict[str, Array]:
-        named = {
+        return {
             f"{layer.name}.{name}": array
             for layer in self.layers
             for name, array in layer.arrays().items()
         }
-        return {**named, "counters": self.counters}
 
     def require_room_for(self, lines: Signals) -> None:
         """Refuse inputs so large that a sum could pass 64 bits."""

@@ -43,8 +43,9 @@ class Video(Source):
                 if not container.streams.video:
                     raise InputError(f"{name}: has no video in it")
                 stream = container.streams.video[0]
-                require_at_most(stream.width * stream.height, MAX_PIXELS, f"{name}: pixels")
-                stream.thread_type = "AUTO"
+                decoder = stream.codec_context
+                require_at_most(decoder.width * decoder.height, MAX_PIXELS, f"{name}: pixels")
+                decoder.thread_type = "AUTO"
                 self._tick = Fraction(stream.time_base)
                 period = round(1 / (self._tick * (stream.guessed_rate or 30)))
                 to_grey, stamp = self.av.video.reformatter.VideoReformatter(), -period

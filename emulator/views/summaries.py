@@ -1,10 +1,12 @@
 """Lessons and answers, as text for people and as objects for `--json`."""
 
 import dataclasses
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from emulator.api import Lesson, Machine
-from emulator.errors import counted
+from emulator.errors import counted, printable
 from emulator.loader.results import Score
 from emulator.program.quantities import hertz, with_prefix
 from emulator.views.retinas import is_pictorial
@@ -12,7 +14,7 @@ from emulator.views.retinas import is_pictorial
 _MEANINGS = {
     "converged": "every example is answered rightly, with no correction",
     "cycling": "the weights have come back to an earlier state, so more passes would repeat "
-    "forever. This rule on these registers cannot separate the classes; A-units can help",
+    "forever: this rule on these registers cannot separate the classes",
     "epoch-limit": "the last pass still had corrections",
     "interrupted": "by Ctrl-C, between two frames",
 }
@@ -80,6 +82,24 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
     ]:
         rows["inputs out of range"] = ", ".join(outside)
     return rows
+
+
+def run_facts(machine: Machine) -> dict[str, str]:
+    history, lesson = machine.history, machine.lesson
+    episodes = {id(block.episode): block.episode.kind for block in history.blocks}
+    kinds = ", ".join(counted(count, kind) for kind, count in Counter(episodes.values()).items())
+    whole = f"{counted(history.frames, 'frame')} in {counted(history.cycles, 'cycle')}"
+    facts = {
+        "program": machine.name,
+        "machine": describe(machine),
+        "history": f"{whole}: {kinds or 'nothing yet'}",
+    }
+    return facts | (lesson_facts(machine, lesson) if lesson else {})
+
+
+def fact_lines(facts: dict[str, str]) -> Iterator[str]:
+    width = max(map(len, facts))
+    return (printable(f"{name:<{width}}  {value}") for name, value in facts.items())
 
 
 def lesson_object(lesson: Lesson) -> dict[str, Any]:

@@ -1,0 +1,24 @@
+"""Pictures of a machine and its history. Each draws on `ax`, or a new figure, and returns it."""
+
+from emulator.views.drawing import save
+from emulator.views.figures.boundaries import boundary_animation, decision_boundary
+from emulator.views.figures.gallery import gallery, overview
+from emulator.views.figures.lessons import confusion_matrix, learning_curve
+from emulator.views.figures.schematics import schematic
+from emulator.views.figures.traces import timing_diagram
+from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
+
+__all__ = [
+    "boundary_animation",
+    "confusion_matrix",
+    "decision_boundary",
+    "gallery",
+    "heat_map",
+    "learning_curve",
+    "overview",
+    "retina_projection",
+    "save",
+    "schematic",
+    "timing_diagram",
+    "weights_over_time",
+]
