@@ -78,3 +78,13 @@ def order_of(program, examples):
         return lambda _: range(examples)
     key = noise.stream_key(program["seed"], "order")
     return lambda number: noise.permutations(key, 1, examples, number)[0].tolist()
+
+
+def pipelined_case(seed):
+    """Of three kinds only, as each is compiled anew for each way of learning."""
+    rng = random.Random(seed)
+    program, frames, labels = random_case(seed * len(KINDS) + (0, 2, 5)[seed % 3])
+    program["pipeline"] = {"learning": rng.choice(["wait", "stale"])}
+    program["decision"]["tree_registers"] = rng.choice([0, 0, 1, 2, 5])
+    program["training"] |= {"until": "pass", "pocket": False}
+    return program, frames, labels

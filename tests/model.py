@@ -86,7 +86,7 @@ class Model:
         return math.ceil(len(self.weights[0]) / self.keys["lanes"])
 
     def answer_cycles(self):
-        return 1 + bool(self.wiring) + self.row_cycles() + 1
+        return 1 + bool(self.wiring) + self.row_cycles() + self.keys.get("tree_registers", 0) + 1
 
     def show(self, frame, label):
         """One frame on the clock; returns the answer and whether it was corrected."""

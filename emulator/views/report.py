@@ -18,7 +18,6 @@ from emulator.errors import printable
 from emulator.files import PathLike, replacing
 from emulator.program.reading import as_tree, with_paths
 from emulator.views import drawing, figures, summaries, worksheets
-from emulator.views.figures.boundaries import has_two_inputs
 
 _STEPS = 40
 _WIDE_INCHES = 8
@@ -37,13 +36,12 @@ def write_report(machine: Machine, path: PathLike) -> None:
         pictures.append(
             f'<figure class="{kind}" id="{draw.__name__}">{markup[markup.index("<svg") :]}</figure>'
         )
-    if has_two_inputs(machine):
-        gif = base64.b64encode(boundary_gif(machine)).decode()
-        pictures.insert(
-            -1,
-            '<figure class="half"><img alt="The boundary, correction by correction" '
-            f'src="data:image/gif;base64,{gif}"></figure>',
-        )
+        if draw is figures.decision_boundary:
+            gif = base64.b64encode(boundary_gif(machine)).decode()
+            pictures.append(
+                '<figure class="half"><img alt="The boundary, correction by correction" '
+                f'src="data:image/gif;base64,{gif}"></figure>'
+            )
     sections = {}
     if worksheets.is_small(history) and history.frames:
         rows = itertools.islice(worksheets.step_rows(history), _STEPS)

@@ -137,7 +137,9 @@ def _dump(waves: Waves, file: Any, start: int, end: int, most_bytes: float) -> i
     return end + 1
 
 
-def _raw(value: Value) -> int | None:
+def _raw(value: Value) -> int | str:
+    if value is None:
+        return "x"
     return int.from_bytes(value.encode()) if isinstance(value, str) else value
 
 
@@ -146,7 +148,7 @@ def _layout(waves: Waves, file: IO[str], dump_name: str, start: int) -> None:
     if dump_name.isprintable():
         layout.dumpfile(dump_name, abspath=False)
     layout.timestart(int(2 * start * half))
-    layout.zoom_markers(-(float(np.log2(float(half))) + 2.5))
+    layout.zoom_markers(-(float(np.log2(float(half))) + 1.5))
     layout.signals_width(220)
     for group, wires in itertools.groupby([_CLOCK, _CYCLE, *waves.wires], attrgetter("group")):
         with layout.group(group):

@@ -52,7 +52,7 @@ def weights_over_time(
     machine: Machine, ax: Axes | None = None, *, registers: Sequence[tuple[int, int]] | None = None
 ) -> Axes:
     """`registers` are (unit, address) pairs; by default, the eight that moved furthest."""
-    history, ax, names = machine.history, axes(ax), input_names(machine)
+    history, ax, names = machine.history, axes(ax, (11, 3.6)), input_names(machine)
     if registers is None:
         moved = np.abs(machine.live_weights - history.at(-1))
         furthest = np.sort(np.argsort(-moved, None, kind="stable")[:_MOST_CURVES])
