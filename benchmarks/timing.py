@@ -31,5 +31,6 @@ def data_folder(description: str | None) -> Path:
 
 def peak_memory(code: str) -> int:
     """The most that a new Python process holds while it runs `code`, in KiB."""
-    report = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    # Not getrusage, whose peak starts from that of the parent process.
+    report = "print(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0])"
     return int(subprocess.check_output([sys.executable, "-c", f"{code}\n{report}"]).split()[-1])

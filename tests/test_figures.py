@@ -28,7 +28,9 @@ def test_curves_and_maps_of_the_worked_example(textbook):
     assert figures.heat_map(textbook, at=19).images[0].get_array().tolist() == [[-1, 0, 1]]
     assert figures.confusion_matrix(textbook).images[0].get_array().tolist() == [[2, 0], [0, 2]]
     regions = figures.decision_boundary(textbook).images[0].get_array()
-    assert (regions == (np.linspace(-0.5, 1.5, 300) > 0.499)).all()  # d = -2·x1 + 1
+    x1 = np.linspace(-0.5, 1.5, 300)
+    is_clear = abs(x1 - 0.5) > 1 / 256  # the plane is drawn in 128ths
+    assert (regions == (-2 * x1 + 1 <= 0))[:, is_clear].all()
 
 
 def test_weights_go_back_along_the_wires_with_their_signs():
