@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -49,7 +50,10 @@ class _SourceKeyedCache(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._select(sig)
-        return super().load_overload(sig, target_context)
+        # Not super(), which first imports all that compiling needs, SciPy included.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         self._select(sig)

@@ -168,3 +168,32 @@ def test_new_knows_a_log(command):
     assert "[front_end]" in Path("p.toml").read_text()
     assert command("train", "p.toml", "--out", "p.run", "--json").json["test_accuracy"] > 0.95
     assert command("stream", "p.run", log, "--json").json["recording_accuracy"] == 1
+
+
+def test_a_logs_label_is_its_column_of_words_however_it_is_spelt(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("state,x\nCalm,1\ncalm.,2\ncalm,3\nrough,4\nrough,5\nrough,6\n")
+    batch = opened(path, window=3).read_all()
+    assert batch.frames[:, :, 0].tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert batch.labels.tolist() == ["calm", "rough"]
+    path.write_text("state,x,site\ncalm,1,north\ncalm,2,north\n")
+    with pytest.raises(emulator.InputError, match=r"add the others to table\.ignore"):
+        opened(path, window=2)
+
+
+def test_a_spreadsheets_serial_dates_are_not_taken_for_seconds(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("time,x,kind\n46095.375,1,a\n46095.378125,2,b\n")
+    with pytest.raises(emulator.InputError, match=r"set sensor\.time_unit"):
+        opened(path)
+    assert seconds_of(opened(path, time_unit="d")) == [0, 270]
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Measured on the second bench"])
+    sheet = book.create_sheet("data")
+    for row in (["x", "kind"], [1, "a"], [2, "b"]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert opened(tmp_path / "t.xlsx").read_all().frames.tolist() == [[1], [2]]

@@ -55,7 +55,7 @@ def _number(label: Label) -> float | int | None:
     return (int(label) if label.isdecimal() else number) if math.isfinite(number) else None
 
 
-def _loosely(label: Label) -> Label:
+def loosely(label: Label) -> Label:
     """What is left of a label without its spelling: 1, "1" and "1.0" are alike."""
     if isinstance(label, bool):
         return str(label).lower()
@@ -86,7 +86,7 @@ class Classes:
         found = [label for label in labels if label is not None]
         spellings: dict[Label, Label] = {}
         for label in found if typed_by_hand else ():
-            if (other := spellings.setdefault(_loosely(label), label)) != label:
+            if (other := spellings.setdefault(loosely(label), label)) != label:
                 raise InputError(
                     f"the labels {listed([other, label])} may be one class or two: "
                     "list the classes in training.classes"
@@ -113,7 +113,7 @@ class Classes:
             return UNLABELLED
         if label in self._exact:
             return self._exact[label]
-        alike = [n for n, known in enumerate(self.labels) if _loosely(known) == _loosely(label)]
+        alike = [n for n, known in enumerate(self.labels) if loosely(known) == loosely(label)]
         if len(alike) != 1:
             raise InputError(
                 f"the label {quoted(label)} is not among the classes {listed(self.labels)}"

@@ -53,7 +53,7 @@ class Sensor(Section):
         description="A table's time column, or `false` for none. Default: a rising column named "
         "`time`, `timestamp` or the like.",
     )
-    time_unit: Literal["s", "ms", "us", "ns"] | None = Field(
+    time_unit: Literal["s", "ms", "us", "ns", "d"] | None = Field(
         default=None,
         description="Of times given as numbers. Default: as the column's name ends, as in "
         "`time_ms`, else `s`.",
@@ -132,7 +132,7 @@ class Table(Section):
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
     encoding: str | None = Field(default=None, description='Such as `"utf-8"` or `"cp1251"`.')
     sheet: str | None = Field(
-        default=None, description="A workbook's sheet. Default: the first that is not empty."
+        default=None, description="A workbook's sheet. Default: the first with a table on it."
     )
     missing: list[str] = Field(
         default=["NA", "N/A", "#N/A", "null", "?", "-"],

@@ -280,7 +280,8 @@ class Opener:
         source = self._with_spans(
             Sampled(source, keys) if is_log and keys.sample_rate else source, path
         )
-        return Windowed(source, keys) if is_log else source
+        classes = self.classes or self.program.training.classes or ()
+        return Windowed(source, keys, classes) if is_log else source
 
     def _with_spans(self, source: Source, path: Path) -> Source:
         return Labelled(source, spans_for(self.spans, path)) if self.labels_file else source

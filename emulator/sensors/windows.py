@@ -1,7 +1,7 @@
 """A log's samples, cut into frames."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from emulator.errors import InputError
 from emulator.frames import Batch
+from emulator.machine.classes import loosely
 from emulator.program.quantities import hertz
 from emulator.program.sensing import Sensor
 from emulator.sensors.source import BATCH_BYTES, Source, Wrapper
@@ -38,7 +39,8 @@ class Sampled(Wrapper):
 class Windowed(Wrapper):
     """No window crosses a change of label or group, or a row that was left out."""
 
-    def __init__(self, inner: Source, keys: Sensor) -> None:
+    def __init__(self, inner: Source, keys: Sensor, classes: Sequence[object]) -> None:
+        self.classes = classes
         if not isinstance(keys.window, int):
             raise InputError(
                 f"{inner.name}: sensor.window must be a count of samples for a log, got "
@@ -57,7 +59,7 @@ class Windowed(Wrapper):
             batch = replace(batch, after_gap=gaps)
             batch = Batch.joined([tail, batch]) if tail else batch
             starts = []
-            for first, end in itertools.pairwise([0, *_breaks(batch), len(batch)]):
+            for first, end in itertools.pairwise([0, *_breaks(batch, self.classes), len(batch)]):
                 start, used = (start, used) if first == 0 else (first, first)
                 starts.append(np.arange(start, end - self.window + 1, self.hop))
                 if len(starts[-1]):
@@ -92,11 +94,17 @@ class Windowed(Wrapper):
             )
 
 
-def _breaks(batch: Batch) -> list[int]:
+def _breaks(batch: Batch, classes: Sequence[object]) -> list[int]:
     assert batch.after_gap is not None
     is_break = batch.after_gap[1:].copy()
-    for values in (batch.labels, batch.groups):
-        if values is not None:
-            is_break |= values[1:] != values[:-1]
+    if batch.groups is not None:
+        is_break |= batch.groups[1:] != batch.groups[:-1]
+    if batch.labels is not None:
+        for place in np.flatnonzero(batch.labels[1:] != batch.labels[:-1]).tolist():
+            one, other = pair = batch.labels[place : place + 2].tolist()
+            are_apart = None in pair or (one in classes and other in classes)
+            is_break[place] |= are_apart or loosely(one) != loosely(
+                other
+            )  # else, a slip of the pen
     places: list[int] = (np.flatnonzero(is_break) + 1).tolist()
     return places

@@ -61,7 +61,7 @@ class Roles:
             if wanted.label is not None:
                 label = find(heading, wanted.label, "training.label")
             elif inputs and (wanted.labelled or known):
-                label = inputs[-1]
+                label = inputs[-1] if wanted.takes_words else _label_of_log(heading, inputs)
         inputs = [i for i in inputs if i != label]
         if not inputs:
             raise InputError(
@@ -112,6 +112,17 @@ class Roles:
         return cls(
             layout, numbers, words, label, group, None if time in (*numbers, *words) else time
         )
+
+
+def _label_of_log(heading: Heading, columns: list[int]) -> int:
+    """Channels are numbers, so a column of words can only be the label."""
+    worded = [i for i in columns if not heading.is_numeric[i]]
+    if len(worded) > 1:
+        raise InputError(
+            f"a log has one column of words, its label, and this has "
+            f"{listed(heading.names[i] for i in worded)}: add the others to table.ignore"
+        )
+    return (worded or columns)[-1]
 
 
 def _time_column(heading: Heading, wanted: Wanted) -> int | None:

@@ -15,7 +15,14 @@ from emulator.sensors.tables.grid import as_text
 from emulator.sensors.tables.numbers import Spelling, is_numeric
 from hardware_models.vectors import Array
 
-_NANOSECONDS = {"s": 10**9, "sec": 10**9, "seconds": 10**9, "ms": 10**6, "ns": 1}
+_NANOSECONDS = {
+    "s": 10**9,
+    "sec": 10**9,
+    "seconds": 10**9,
+    "ms": 10**6,
+    "ns": 1,
+    "d": 86_400 * 10**9,
+}
 _NANOSECONDS |= dict.fromkeys(["us", "µs", "μs", "usec"], 10**3)
 _UNIT = rf"[ _(\[/]+({'|'.join(_NANOSECONDS)})[)\]]?$"
 _NAME = re.compile(rf"(time|time[ _]?stamp|date[ _]?time|date)({_UNIT}|$)|t{_UNIT}", re.IGNORECASE)
@@ -33,6 +40,7 @@ _DATES = [
 ]
 _TIMES = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _EXACT_IN_FLOAT = 2**48
+_SERIAL_DAYS = 36_526, 73_051  # a spreadsheet's numbers for the years 2000 to 2099
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Parse = Callable[[str], int]
 
@@ -55,6 +63,13 @@ def looks_like_times(cells: Sequence[str]) -> bool:
         steps = np.diff([float(cell.replace(",", ".")) for cell in present])
         return not len(steps) or bool((steps < 0).mean() <= 0.05 and (steps > 0).mean() >= 0.25)
     return False
+
+
+def _may_be_days(name: str, numbers: Sequence[float | None]) -> bool:
+    """A time of day, as a share of one, runs to more decimals than logged seconds mostly do."""
+    known = [each for each in numbers if each is not None]
+    is_recent = bool(known) and all(_SERIAL_DAYS[0] <= each < _SERIAL_DAYS[1] for each in known)
+    return is_recent and ("date" in name.lower() or any(round(each, 4) != each for each in known))
 
 
 def _since_epoch(moment: datetime) -> int:
@@ -106,6 +121,11 @@ class Clock:
         self._spelling = spelling
         self._is_plain = not keys.time_format and all(map(is_numeric, present[:1]))
         numbers = [spelling.parse(cell) for cell in present[:: max(1, len(present) - 1)]]
+        if self._is_plain and not (keys.time_unit or unit) and _may_be_days(name, numbers):
+            raise InputError(
+                f"column {quoted(name)}: {present[0]} may be seconds or a spreadsheet's date: set "
+                'sensor.time_unit to "s" or "d"'
+            )
         # Stamps since 1970 have more digits than a float holds, so those are read as text.
         self.takes_floats = self._is_plain and all(
             each is not None and abs(each) * self._unit < _EXACT_IN_FLOAT for each in numbers

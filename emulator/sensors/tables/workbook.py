@@ -61,12 +61,16 @@ class WorkbookGrid(Grid):
             raise InputError(
                 f"{self.name}: table.sheet is {quoted(wanted)}, and the sheets are {listed(names)}"
             )
-        self._first, self._cells = 1, []
+        self._first = 1
+        self._cells: list[list[Any]] = []
         for name in names if wanted is None else [wanted]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if sheet.start is not None:
-                self._first, self._cells = sheet.start[0] + 1, sheet.to_python()
+            cells = [] if sheet.start is None else sheet.to_python()
+            is_table = len(cells) > 1 and len(cells[0]) > 1  # and not a page of notes
+            if is_table or (cells and not self._cells):
+                self._first, self._cells = sheet.start[0] + 1, cells
                 self.other_sheets = names[names.index(name) + 1 :] if wanted is None else []
+            if is_table:
                 return
 
     def chunks(self, first_row: int) -> Iterator[Chunk]:
