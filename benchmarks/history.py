@@ -58,9 +58,7 @@ def long_lesson(data: Path, run: Path) -> None:
         peak_memory(_LESSON.format(epochs=epochs, data=str(data), run=str(run)))
         for epochs in (1, 17, LONG["training.epochs"])
     )
-    print(
-        f"peak memory: 10 million frames take {long / short:.3f}× that of 1 million ({long >> 10} MiB)"
-    )
+    print(f"peak memory for 10 million frames: {long >> 10} MiB, {long / short:.3f}× 1 million's")
     history, times = emulator.load(run).history, []
     history.at(history.cycles // 2)  # loads the kernels
     for cycle in np.random.default_rng(0).integers(history.cycles, size=100).tolist():
