@@ -19,6 +19,8 @@ if TYPE_CHECKING:
         build,
         load,
     )
+    from emulator.rtl.vectors import write_vectors
+    from emulator.rtl.verilog import write_verilog
     from emulator.views import figures
     from emulator.views.report import write_report
     from emulator.views.waveforms import write_vcd
@@ -39,12 +41,16 @@ __all__ = [
     "load",
     "write_report",
     "write_vcd",
+    "write_vectors",
+    "write_verilog",
 ]
 _HOMES = {
     "Debugger": "analyses.debugger",
     "diagnose": "analyses.diagnosis",
     "write_report": "views.report",
     "write_vcd": "views.waveforms",
+    "write_vectors": "rtl.vectors",
+    "write_verilog": "rtl.verilog",
 }
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emulator.cli import debugging, inspecting, reporting, starting, streaming, training
+from emulator.cli import debugging, exporting, inspecting, reporting, starting, streaming, training
 from emulator.errors import InputError, printable
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     inspecting.inspect,
     debugging.debug,
     reporting.report,
+    exporting.export,
 ):
     app.command()(command)
 

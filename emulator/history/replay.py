@@ -128,6 +128,13 @@ class History:
         """The registers that differ between two cycles: unit, address, old, new."""
         return differences(self.at(earlier), self.at(later))
 
+    def with_peak(self) -> tuple[Hardware, int]:
+        """The machine, and the largest magnitude that a `direct` retina has passed on."""
+        sets = {block.frame_set for block in self.blocks if block.frame_set}
+        is_direct = self.hardware.intake.retina.code == "direct"
+        peaks = (self._signals(each).peak for each in sets if is_direct)
+        return self.hardware, max(peaks, default=0)
+
     @functools.cached_property
     def longest_update(self) -> int:
         lanes = min((block.episode.program.decision.lanes for block in self.blocks), default=1)

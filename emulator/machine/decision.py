@@ -8,7 +8,7 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.limits import require_memory
 from emulator.machine.schedule import Ports, Stage
-from emulator.program.schema import Program
+from emulator.program.schema import Decision, Program
 from hardware_models import noise
 from hardware_models.adders import NarrowAdders, WideAdders, carrier_for, rows_at_once
 from hardware_models.bank_adapters import JournalledBank, LateBank, Pending
@@ -23,6 +23,15 @@ from hardware_models.weight_bank import Bank, DigitalBank, new_registers
 from hardware_models.words import Word, cycles_for_row
 
 _RANDOM_STEPS = 8
+
+
+def decision_stages(keys: Decision, inputs: int) -> tuple[Stage, Stage, Stage]:
+    k, banks = cycles_for_row(inputs, keys.lanes), ("decision.registers",)
+    return (
+        Stage("sum", "forward", k + keys.tree_registers, k, banks),
+        Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES),
+        Stage("update", "update", k, k, banks),
+    )
 
 
 class DecisionLayer:
@@ -49,15 +58,10 @@ class DecisionLayer:
         self.keys, self.rule = program.decision, program.training
         self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
         self.thresholds = self._thresholds()
-        self.row_cycles = k = cycles_for_row(self.inputs, self.keys.lanes)
+        self.stages = decision_stages(self.keys, self.inputs)
+        self.row_cycles = self.stages[-1].latency
         self.is_stale = bool(program.pipeline and program.pipeline.learning == "stale")
         self._pending: Pending | None = None  # updates that have not landed yet
-        banks = (f"{self.name}.registers",)
-        self.stages = (
-            Stage("sum", "forward", k + self.keys.tree_registers, k, banks),
-            Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES),
-            Stage("update", "update", k, k, banks),
-        )
 
     @property
     def work(self) -> int:

@@ -15,12 +15,18 @@ from emulator.machine.schedule import Circuit, Ports, Stage
 from emulator.program.schema import Program
 from emulator.threads import in_blocks
 from hardware_models.counters import new_counters
+from hardware_models.front_end import FrontEnd
 from hardware_models.retina import LATCH_CYCLES
 from hardware_models.sequencers import InTurn, Overlapped, Sequencer
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
 LATCH = Stage("latch", "forward", LATCH_CYCLES, LATCH_CYCLES)
+
+
+def early_stages(front_end: FrontEnd | None, *, associates: bool) -> list[Stage]:
+    first = [Stage("front end", "forward", front_end.cycles, front_end.cycles)] if front_end else []
+    return [*first, LATCH, *[AssociationLayer.stage] * associates]
 
 
 class Layer(Protocol):
@@ -42,9 +48,6 @@ class Layer(Protocol):
 
 class FixedLayer(Layer, Protocol):
     """A layer that never changes, so that its outputs can be worked out ahead of the clock."""
-
-    @property
-    def stage(self) -> Stage: ...
 
     def signals_for(self, inputs: Signals) -> Signals: ...
 
@@ -83,9 +86,7 @@ class Hardware:
     @property
     def passive_stages(self) -> list[Stage]:
         """Those before the first that reads a weight."""
-        cycles = self.intake.front_end.cycles if self.intake.front_end else 0
-        front_end = [Stage("front end", "forward", cycles, cycles)] if cycles else []
-        return [*front_end, LATCH, *(layer.stage for layer in self.fixed)]
+        return early_stages(self.intake.front_end, associates=bool(self.association))
 
     @property
     def work(self) -> int:

@@ -1,0 +1,1 @@
+"""What a machine would cost in a technology: delay, energy and area."""

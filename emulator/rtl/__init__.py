@@ -1,0 +1,1 @@
+"""Exports for hardware engineers: golden vectors, and Verilog with its test bench."""
