@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("reference", "shapes", "start_up", "streams", "readers", "history"):
+for name in ("reference", "shapes", "start_up", "streams", "readers", "history", "timing_analysis"):
     print(f"\n{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

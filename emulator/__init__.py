@@ -8,6 +8,8 @@ from emulator.errors import InputError
 if TYPE_CHECKING:
     from emulator.analyses.debugger import Debugger
     from emulator.analyses.diagnosis import diagnose
+    from emulator.analyses.sizing import size_for
+    from emulator.analyses.timing import timing
     from emulator.api import (
         Answers,
         History,
@@ -39,6 +41,8 @@ __all__ = [
     "diagnose",
     "figures",
     "load",
+    "size_for",
+    "timing",
     "write_report",
     "write_vcd",
     "write_vectors",
@@ -47,6 +51,8 @@ __all__ = [
 _HOMES = {
     "Debugger": "analyses.debugger",
     "diagnose": "analyses.diagnosis",
+    "size_for": "analyses.sizing",
+    "timing": "analyses.timing",
     "write_report": "views.report",
     "write_vcd": "views.waveforms",
     "write_vectors": "rtl.vectors",

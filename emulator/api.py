@@ -263,6 +263,11 @@ class Machine:
         return self._run.hardware.cycle if self._run else 0
 
     @property
+    def is_wired(self) -> bool:
+        """Whether it has a run: it has been trained, poked or loaded."""
+        return self._run is not None
+
+    @property
     def hardware(self) -> Hardware:
         """The wired parts. Before any training, as they would be for the program's own data."""
         return self._wired() or wiring.without_data(self.program, None)

@@ -4,7 +4,16 @@ import sys
 
 import typer
 
-from emulator.cli import debugging, exporting, inspecting, reporting, starting, streaming, training
+from emulator.cli import (
+    debugging,
+    exporting,
+    inspecting,
+    reporting,
+    starting,
+    streaming,
+    timing,
+    training,
+)
 from emulator.errors import InputError, printable
 
 app = typer.Typer(
@@ -23,6 +32,7 @@ for command in (
     inspecting.inspect,
     debugging.debug,
     reporting.report,
+    timing.timing,
     exporting.export,
 ):
     app.command()(command)

@@ -39,7 +39,7 @@ def demo(
 
 def programs(
     name: Annotated[
-        str | None, typer.Argument(help="Print this program, to copy and change.")
+        str | None, typer.Argument(help="Print this program or technology, to copy and change.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,6 +48,7 @@ def programs(
 
     bundled = bundled_programs()
     if name is not None:
+        bundled |= bundled_programs("technologies")
         if name not in bundled:
             raise InputError(f"there is no program {quoted(name)} among {listed(bundled, 99)}")
         text = bundled[name].read_text("utf-8")

@@ -20,6 +20,7 @@ from emulator.cli.options import (
     overrides,
     require_apart,
 )
+from emulator.cli.timing import clock_notes
 from emulator.errors import InputError, counted
 from emulator.files import replacing
 
@@ -128,9 +129,10 @@ def stream(
         from emulator.views import drawing, stream_figures
 
         drawing.save(stream_figures.timeline(report), plot)
-    terminal.say(*report.notes)
+    notes = report.notes + clock_notes(machine, report.hardware)
+    terminal.say(*notes)
     if as_json:
-        terminal.show_json(stream_text.stream_object(report))
+        terminal.show_json(stream_text.stream_object(report) | {"notes": notes})
     else:
         with contextlib.redirect_stdout(sys.stderr if prints else sys.stdout):
             terminal.show_facts(stream_text.stream_facts(report, learn=learn))

@@ -19,6 +19,7 @@ from emulator.cli.options import (
     overrides,
     require_apart,
 )
+from emulator.cli.timing import clock_notes
 from emulator.errors import counted
 from emulator.files import replacing
 
@@ -86,9 +87,10 @@ def train(
     lesson = teach(machine, engine)
     if out:
         machine.save(out)
-    terminal.say(*lesson.notes)
+    notes = lesson.notes + clock_notes(machine, machine.hardware)
+    terminal.say(*notes)
     if as_json:
-        terminal.show_json(summaries.lesson_object(lesson))
+        terminal.show_json(summaries.lesson_object(lesson) | {"notes": notes})
     else:
         terminal.show_facts(summaries.lesson_facts(machine, lesson) | _why(machine, lesson))
         terminal.say(

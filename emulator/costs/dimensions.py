@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from emulator.errors import counted
 from emulator.machine.decision import decision_stages
 from emulator.machine.hardware import Hardware, early_stages
 from emulator.machine.schedule import Stage
@@ -54,6 +55,20 @@ class Dimensions:
             *early_stages(self.front_end, associates=bool(self.a_units)),
             *decision_stages(self.program.decision, self.inputs),
         ]
+
+    @property
+    def summary(self) -> str:
+        banks = (
+            f"{counted(self.units, 'R-unit')} of {self.inputs:,} {self.weight_bits}-bit registers"
+        )
+        parts = [
+            counted(self.lines, "line"),
+            *[counted(self.a_units, "A-unit")] * bool(self.a_units),
+        ]
+        lanes = counted(self.program.decision.lanes, "lane")
+        return (
+            f"{' → '.join([*parts, banks])}, {lanes}{', pipelined' * bool(self.program.pipeline)}"
+        )
 
     @property
     def level_bits(self) -> int:

@@ -62,6 +62,19 @@ def start_stages(env: simpy.Environment, circuit: Circuit) -> tuple[Wire, Wire]:
     return wires[0], wires[-1]
 
 
+def time_stages(circuit: Circuit) -> list[int]:
+    """The cycles that the first frame is seen to spend in each stage."""
+    env: Any = simpy.Environment()
+    times = [0]
+    for stage, parts in circuit.stages:
+        source, sink = Wire(env), Wire(env)
+        env.process(_stage(stage, parts, source, sink.listen()))
+        source.send(0, 0)
+        env.run()
+        times.append(env.now)
+    return [end - start for start, end in itertools.pairwise(times)]
+
+
 class _Arrival(simpy.Event):
     """Happens after everything else that is due in its cycle."""
 

@@ -36,6 +36,7 @@ def give_lesson(
     scorers = [
         partial(score, as_left, None if stop == "interrupted" else each) for each in (train, test)
     ]
+    run.tested_on = test
     run.lesson = Lesson(
         stop=stop,
         epochs=teacher.epochs,

@@ -5,6 +5,7 @@ from typing import Self
 
 from emulator.history.record import FrameSet, Record
 from emulator.loader.course import Course
+from emulator.loader.examples import Examples
 from emulator.loader.results import Lesson
 from emulator.machine.hardware import Hardware
 from emulator.program.schema import Program
@@ -23,6 +24,7 @@ class Run:
     record: Record = field(default_factory=Record)
     course: Course | None = None
     lesson: Lesson | None = None  # the latest
+    tested_on: Examples | None = None  # in that lesson; they are not saved
 
     def copy(self) -> Self:
         course = self.course.copy() if self.course else None

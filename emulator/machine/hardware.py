@@ -29,6 +29,18 @@ def early_stages(front_end: FrontEnd | None, *, associates: bool) -> list[Stage]
     return [*first, LATCH, *[AssociationLayer.stage] * associates]
 
 
+def sequencer_for(
+    program: Program, stages: list[Stage], labels: Array | None, free: Array, stalled: Array
+) -> Sequencer:
+    early = len(free) - 2
+    latencies = [stage.latency for stage in stages[:early]]
+    if program.pipeline is None:
+        return InTurn(sum(latencies))
+    waits = labels is not None and program.pipeline.learning == "wait"
+    labels = np.zeros(0, np.int32) if labels is None else labels
+    return Overlapped(np.array(latencies), stages[early].interval, waits, labels, free, stalled)
+
+
 class Layer(Protocol):
     @property
     def name(self) -> str: ...
@@ -137,19 +149,7 @@ class Hardware:
         return Circuit(list(stages), sums, self.sequencer(ports.labels))
 
     def sequencer(self, labels: Array | None) -> Sequencer:
-        latencies = [stage.latency for stage in self.passive_stages]
-        if self.program.pipeline is None:
-            return InTurn(sum(latencies))
-        waits = labels is not None and not self.decision.is_stale
-        labels = np.zeros(0, np.int32) if labels is None else labels
-        return Overlapped(
-            np.array(latencies),
-            self.decision.stages[0].interval,
-            waits,
-            labels,
-            self.free,
-            self.stalled,
-        )
+        return sequencer_for(self.program, self.stages, labels, self.free, self.stalled)
 
     def drain(self) -> None:
         """End an episode or a pass: every update lands, and the pipeline is empty."""

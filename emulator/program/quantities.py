@@ -40,10 +40,10 @@ def seconds(given: object) -> Fraction:
     return _parse(str(given), True)
 
 
-def with_prefix(value: float | Fraction, unit: str) -> str:
+def with_prefix(value: float | Fraction, unit: str, digits: int = 4) -> str:
     """Such as "1.25 ms"."""
-    rounded = float(f"{float(value):.4g}")
-    if not rounded or (unit == "s" and rounded >= 1):
+    rounded = float(f"{float(value):.{digits}g}")
+    if not rounded or (unit == "s" and abs(rounded) >= 1) or (unit == "Hz" and abs(rounded) < 1):
         return f"{rounded:,.10g} {unit}"
     prefix = next((name for name, power in _PREFIXES.items() if abs(rounded) >= 10.0**power), "p")
-    return f"{rounded / 10.0 ** _PREFIXES[prefix]:.4g} {prefix}{unit}"
+    return f"{rounded / 10.0 ** _PREFIXES[prefix]:.{digits}g} {prefix}{unit}"

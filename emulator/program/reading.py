@@ -18,6 +18,7 @@ from emulator.program.fields import Section
 from emulator.program.schema import DATA_KEYS, PATH_KEYS, WIRING_KEYS, Program
 
 Tree = dict[str, Any]
+Model = typing.TypeVar("Model", bound=Section)
 _WANTED = {
     "int_type": "must be a whole number",
     "float_type": "must be a number",
@@ -28,9 +29,29 @@ _WANTED = {
 }
 
 
-def bundled_programs() -> dict[str, Path]:
-    folder = Path(str(resources.files("programs")))
+def bundled_programs(kind: str = "") -> dict[str, Path]:
+    """`kind` is a folder within the package `programs`."""
+    folder = Path(str(resources.files("programs")), kind)
     return {path.stem: path for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)}
+
+
+def read_toml(given: PathLike, noun: str, bundled: Mapping[str, Path]) -> tuple[Path, Tree]:
+    """A file, or else the bundled one of that name."""
+    path = Path(given) if Path(given).is_file() else bundled.get(str(given))
+    if path is None:
+        raise InputError(f"{given}: no such file, nor one of {listed(bundled, 99)}")
+    require_at_most(path.stat().st_size, MAX_PROGRAM_BYTES, f"{path.name}: bytes in a {noun}")
+    try:
+        return path, tomllib.loads(path.read_text("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name}: not a {noun} in TOML and UTF-8: {error}") from None
+
+
+def validated(name: str, model: type[Model], tree: Tree) -> Model:
+    try:
+        return model.model_validate(tree)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{name}: {_explain(model, error.errors()[0])}") from None
 
 
 def read_program(
@@ -39,19 +60,7 @@ def read_program(
     """The name and contents of a program given as a path, a bundled name or a dict."""
     if isinstance(given, Mapping):
         return "program", checked("program", with_paths(_plain(given), _absolute), overrides)
-    path = Path(given)
-    if not path.is_file():
-        bundled = bundled_programs()
-        if str(given) not in bundled:
-            raise InputError(
-                f"{given}: no such file, nor one of the programs {listed(bundled, 99)}"
-            )
-        path = bundled[str(given)]
-    require_at_most(path.stat().st_size, MAX_PROGRAM_BYTES, f"{path.name}: bytes in a program")
-    try:
-        tree = tomllib.loads(path.read_text("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name}: not a program in TOML and UTF-8: {error}") from None
+    path, tree = read_toml(given, "program", bundled_programs())
     return path.name, checked(path.name, anchored(tree, path.parent), overrides)
 
 
@@ -66,12 +75,9 @@ def checked(name: str, tree: Tree, overrides: Mapping[str, Any] | None = None) -
             name,
             tree,
             key,
-            _absolute(value) if key in PATH_KEYS and isinstance(value, str) else value,
+            _absolute(value) if _is_path(key, value) else value,
         )
-    try:
-        return Program.model_validate(tree)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{name}: {_explain(error.errors()[0])}") from None
+    return validated(name, Program, tree)
 
 
 def as_tree(program: Program) -> Tree:
@@ -110,9 +116,15 @@ def anchored(tree: Tree, folder: Path) -> Tree:
 
 def with_paths(tree: Tree, change: Callable[[str], str]) -> Tree:
     for section, key in (dotted.split(".") for dotted in PATH_KEYS):
-        if isinstance(tree.get(section), dict) and isinstance(tree[section].get(key), str):
-            tree[section][key] = change(tree[section][key])
+        keys = tree.get(section)
+        if isinstance(keys, dict) and _is_path(f"{section}.{key}", keys.get(key)):
+            keys[key] = change(keys[key])
     return tree
+
+
+def _is_path(key: str, value: Any) -> bool:
+    is_bundled = key == "clock.technology" and not str(value).lower().endswith(".toml")
+    return key in PATH_KEYS and isinstance(value, str) and not is_bundled
 
 
 def _absolute(path: PathLike) -> str:
@@ -155,18 +167,20 @@ def sections_of(model: type[Section]) -> dict[str, type[Section]]:
     }
 
 
-def _known_keys() -> list[str]:
-    nested = sections_of(Program).items()
+def _known_keys(model: type[Section]) -> list[str]:
+    nested = sections_of(model).items()
     return [
-        *Program.model_fields,
+        *model.model_fields,
         *(f"{name}.{key}" for name, kind in nested for key in kind.model_fields),
     ]
 
 
-def _explain(error: Any) -> str:
+def _explain(model: type[Section], error: Any) -> str:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])[1:]
+    if error["type"] == "missing":
+        return f"{key} is missing"
     if error["type"] == "extra_forbidden":
-        known = _known_keys()
+        known = _known_keys(model)
         elsewhere = [each for each in known if each.endswith(f".{error['loc'][-1]}")]
         near = elsewhere or difflib.get_close_matches(key.lower(), known, 1, 0.7)
         return f"unknown key {key}" + (f"; did you mean {' or '.join(near)}?" if near else "")

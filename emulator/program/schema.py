@@ -21,6 +21,14 @@ Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 class Clock(Section):
     frequency: Frequency = Field(default="100 MHz", description="The core clock.")
+    technology: str = Field(
+        default="cmos-45nm",
+        description="What the gates are made of: `cmos-45nm`, `ice40`, `relays-1960`, or a file "
+        "ending in `.toml`.",
+    )
+    adders: Literal["ripple", "prefix"] | None = Field(
+        default=None, description="Their kind, for delay and area. Default: the technology's."
+    )
 
 
 class Retina(Section):
@@ -245,7 +253,10 @@ class Program(Section):
 
 
 DATA_KEYS = ("training.data", "training.examples", "stimuli")
-PATH_KEYS = ("training.data", "training.test", "training.labels", "association.wiring")
+PATH_KEYS = (
+    *("training.data", "training.test", "training.labels"),
+    *("association.wiring", "clock.technology"),
+)
 WIRING_KEYS = (
     *(
         "retina",

@@ -64,6 +64,7 @@ class StreamReport:
     score: Score | None  # of each answer as it was given, before any learning from it
     recordings: list[RecordingAnswer]
     notes: list[str]
+    hardware: Hardware = field(repr=False, compare=False)
     timeline: dict[str, Array] = field(repr=False, compare=False)
 
     @property

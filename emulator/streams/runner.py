@@ -231,5 +231,6 @@ class Stream:
                 self.votes, self.hardware.classes, self.source.recording_names
             ),
             notes=self.source.notes(),
+            hardware=self.hardware,
             timeline=timeline,
         )

@@ -4,6 +4,7 @@ from emulator.views.drawing import save
 from emulator.views.figures.boundaries import boundary_animation, decision_boundary
 from emulator.views.figures.gallery import gallery, overview
 from emulator.views.figures.lessons import confusion_matrix, learning_curve
+from emulator.views.figures.pipelines import pipeline_chart
 from emulator.views.figures.schematics import schematic
 from emulator.views.figures.traces import timing_diagram
 from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
@@ -16,6 +17,7 @@ __all__ = [
     "heat_map",
     "learning_curve",
     "overview",
+    "pipeline_chart",
     "retina_projection",
     "save",
     "schematic",

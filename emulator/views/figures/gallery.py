@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from emulator.api import Machine
 from emulator.views.figures.boundaries import decision_boundary, has_two_inputs
 from emulator.views.figures.lessons import confusion_matrix, learning_curve
+from emulator.views.figures.pipelines import pipeline_chart
 from emulator.views.figures.schematics import schematic
 from emulator.views.figures.traces import timing_diagram
 from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
@@ -25,6 +26,7 @@ def gallery(machine: Machine) -> list[Callable[[Machine], Axes]]:
         heat_map: True,
         weights_over_time: has_learnt,
         timing_diagram: has_learnt,
+        pipeline_chart: machine.program.pipeline,
     }
     return [draw for draw, is_suited in suits.items() if is_suited]
 
