@@ -8,7 +8,7 @@ demo: .venv/with-demo
 	$(BIN)/neurocomputer demo
 
 test: .venv/with-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

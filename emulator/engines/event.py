@@ -147,6 +147,8 @@ def _teach_overlapped(
         for row, example in zip(rows.tolist(), examples.tolist(), strict=True):
             frame, position = pipeline.enter(row, example), (position + 1) % len(tally.passed_at)
             yield pipeline.has_room if position else frame
+            if not (position or pipeline.flushed):
+                yield env.timeout(end - env.now)  # it drains after each pass
             if pipeline.flushed:
                 break
         return env.now

@@ -21,6 +21,9 @@ class Pipeline:
         self.env: Any = env
         self.state, self.on_summed, self.flushed = circuit.sequencer, on_summed, False
         self.latencies = self.state.latencies.tolist()
+        # Views, as Python reads their items many times quicker.
+        self._free, self._stalled = self.state.free.data, self.state.stalled.data
+        self._labels = self.state.labels.data
         self.parts = circuit.forward, circuit.update
         self.steps = [bound(step_parts, parts, 0, 0) for parts in self.parts]
         self._vacated = [
@@ -32,30 +35,32 @@ class Pipeline:
         return self._vacated[0]
 
     def enter(self, row: int, ticket: int) -> simpy.Process:
-        """Call when `has_room` has happened. The process ends when the frame is finished."""
+        """Call when `has_room` has happened. The process ends when the frame is summed."""
         ahead, self._vacated = self._vacated, [self.env.event() for _ in self._vacated]
         process: simpy.Process = self.env.process(self._frame(row, ticket, ahead, self._vacated))
         return process
 
     def _frame(self, row: int, ticket: int, ahead: list[Any], vacated: list[Any]) -> Process:
-        env, state = self.env, self.state
+        env, free, stalled = self.env, self._free, self._stalled
+        now = env.now
         for stage, latency in enumerate(self.latencies):
-            yield env.timeout(latency)
-            done = env.now
+            done = now + latency
             yield ahead[stage + 1]
-            state.free[stage] = env.now
-            state.stalled[stage] += env.now - done
-            vacated[stage].succeed()
+            now = free[stage] = max(done, env.now)
+            stalled[stage] += now - done
+            _happen(vacated[stage], now)
         if self.flushed:
-            vacated[-1].succeed()
+            _happen(vacated[-1], now)
             return
-        start = env.now
-        answered = start + self.steps[0](self.parts[0], row, start)
+        answered = now + self.steps[0](self.parts[0], row, now)
         finished = answered + self.steps[1](self.parts[1], row, answered)
         self.flushed = self.on_summed(ticket, answered, finished)
-        holds = state.waits and state.labels[row] >= 0
-        state.free[-2:] = finished if holds else start + state.interval, finished
-        yield env.timeout(int(state.free[-2]) - start)
-        vacated[-1].succeed()
-        if finished > env.now:
-            yield env.timeout(finished - env.now)
+        holds = self.state.waits and self._labels[row] >= 0
+        free[-2], free[-1] = finished if holds else now + self.state.interval, finished
+        _happen(vacated[-1], free[-2])
+
+
+def _happen(event: Any, cycle: int) -> None:
+    """Like `succeed`, but later."""
+    event._ok, event._value = True, None
+    event.env.schedule(event, delay=cycle - event.env.now)
