@@ -3,6 +3,15 @@
 import subprocess
 import sys
 
-for name in ("reference", "shapes", "start_up", "streams", "readers", "history", "timing_analysis"):
+for name in (
+    "reference",
+    "shapes",
+    "start_up",
+    "streams",
+    "readers",
+    "history",
+    "timing_analysis",
+    "networks",
+):
     print(f"\n{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

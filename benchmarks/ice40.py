@@ -12,7 +12,7 @@ from emulator.costs.dimensions import Dimensions
 from emulator.costs.estimates import Estimate, circuit_of
 from emulator.costs.technology import Number, Technology, read_technology
 
-FITTED_ON, TESTED_ON = range(40), range(100, 112)
+FITTED_ON, TESTED_ON = range(112), range(200, 212)
 # Plausible numbers for 4-input look-up tables. The fit is pulled gently toward them.
 _GUESSES = {
     "area": {"register_": 1, "fed_register": 0.1, "gate": 0.7, "mux": 0.8, "adder": 1.2}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     )
     from emulator.rtl.vectors import write_vectors
     from emulator.rtl.verilog import write_verilog
+    from emulator.simplifying.simplifier import simplify
     from emulator.views import figures
     from emulator.views.report import write_report
     from emulator.views.waveforms import write_vcd
@@ -41,6 +42,7 @@ __all__ = [
     "diagnose",
     "figures",
     "load",
+    "simplify",
     "size_for",
     "timing",
     "write_report",
@@ -51,6 +53,7 @@ __all__ = [
 _HOMES = {
     "Debugger": "analyses.debugger",
     "diagnose": "analyses.diagnosis",
+    "simplify": "simplifying.simplifier",
     "size_for": "analyses.sizing",
     "timing": "analyses.timing",
     "write_report": "views.report",

@@ -122,8 +122,12 @@ class Machine:
         return lesson
 
     def predict(self, frames: Any, *, engine: str = "burst") -> Array:
-        """The answer to each frame, as one of the labels that the machine was taught."""
-        return self.answer(frames, engine=engine, scored=False).labels
+        """The answer to each frame: a label that it was taught, a winning unit, or its values."""
+        answers = self.answer(frames, engine=engine, scored=False)
+        network = self.hardware.network
+        if answers.values is None or (network and network.heads[0].kind != "values"):
+            return answers.labels
+        return answers.values[:, 0] if answers.values.shape[1] == 1 else answers.values
 
     def answer(
         self,
@@ -199,7 +203,7 @@ class Machine:
     def poke(self, unit: int, address: int, value: int) -> None:
         """Write one register now, between frames. It is recorded, and empties any pocket."""
         run = self.run
-        run.hardware.decision.require_register(unit, address, value)
+        run.hardware.core.require_register(unit, address, value)
         run.record.poke(run.hardware, int(unit), int(address), int(value))
         run.disturb()
         self._run = run
@@ -237,14 +241,26 @@ class Machine:
 
     @property
     def weights(self) -> Array:
-        """The registers that answer (the pocket's, if any): (R-units, n), the bias last."""
-        layer = self.outline().decision
-        return layer.answering[:, : layer.inputs].astype(np.int64)
+        """The raw registers that answer (the pocket's, if any): (units, n), the bias last.
+
+        A network's layers follow one another down the rows, padded with zeros to the widest.
+        """
+        core = self.outline().core
+        return core.answering[:, : core.inputs].astype(np.int64)
+
+    @property
+    def real_weights(self) -> dict[str, Array]:
+        """What each layer's registers stand for, by its name: a row for each of its units."""
+        core = self.outline().core
+        return {
+            each.name: core.answering[each.rows, : each.inputs] / 2**each.word.fraction_bits
+            for each in core.regions
+        }
 
     @property
     def live_weights(self) -> Array:
         """The registers that learn. They differ from `weights` only with a pocket."""
-        return self.outline().decision.arrays()["registers"].astype(np.int64)
+        return self.outline().core.arrays()["registers"].astype(np.int64)
 
     @property
     def association(self) -> AssociationLayer | None:

@@ -27,6 +27,7 @@ class Layout:
     label: str | None = None
     group: str | None = None
     time: str | None = None
+    targets: tuple[str, ...] = ()  # columns of values to learn
     white: int | None = None  # 255 for picture files, 1 for on/off pictures, None for raw values
     resolution: tuple[int, int] | None = None  # an event camera's width and height
 
@@ -46,6 +47,7 @@ class Batch:
 
     frames: Array
     labels: Array | None = None  # None in an object array marks a frame with no label
+    targets: Array | None = None  # values to learn, in float64; NaN where there is none
     words: Array | None = None  # a table's text columns
     groups: Array | None = None  # frames with one value are never split by a holdout
     recordings: Array | None = None  # which of the source's recordings each is from

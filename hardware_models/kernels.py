@@ -27,7 +27,7 @@ INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 @functools.cache
 def _digest_of_sources(folder: Path) -> bytes:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(sources).digest()
 
 

@@ -1,7 +1,8 @@
-"""Parts that compute nothing: a delay, and a probe that copies a bus."""
+"""Parts that compute nothing: they wait, watch or count."""
 
 from typing import NamedTuple
 
+from hardware_models.kernels import Part, step_each
 from hardware_models.vectors import Array
 
 
@@ -24,3 +25,28 @@ class Probe(NamedTuple):
         for line in range(self.trace.shape[1]):
             self.trace[frame, line] = self.bus[line]
         return 0
+
+
+class FrameCounter(NamedTuple):
+    frame: Array
+
+    def step(self, frame: int, cycle: int) -> int:
+        self.frame[0] += 1
+        return 0
+
+
+class Timed(NamedTuple):
+    """A stage's parts. Its cycles are added to `busy` and, if that has room, listed in `log`."""
+
+    parts: tuple[Part, ...]
+    busy: Array
+    log: Array
+    used: Array
+
+    def step(self, frame: int, cycle: int) -> int:
+        spent = step_each(self.parts, frame, cycle)
+        self.busy[0] += spent
+        if len(self.log):
+            self.log[self.used[0]] = spent
+            self.used[0] += 1
+        return spent

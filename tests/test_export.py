@@ -49,6 +49,8 @@ def busy_machine(seed):
         program["decision"]["threshold"] = [
             rng.randint(-4, 4) for _ in program["decision"]["initial"]
         ]
+    if seed % 7 == 0 and "association" not in program:
+        program["decision"] |= {"taps": [1, 0], "initial": "random"}
     machine = emulator.build(program | {"clock": {"frequency": 1}})
     machine.train(frames, labels, epochs=2)
     times = np.cumsum(rng.choices([0, 0, 1, 3, 10**7], k=len(frames)))

@@ -1,16 +1,19 @@
 """A frame's cycles: by formula, and as the event engine is seen to take them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from emulator.costs.dimensions import Dimensions
+from emulator.costs.estimates import Size
 from emulator.engines.event import EventEngine, time_stages
 from emulator.engines.queue import Queue, Stamps
 from emulator.machine.hardware import Hardware, sequencer_for
 from emulator.machine.schedule import Ports
 from emulator.program.reading import changed
+from hardware_models import noise
 from hardware_models.counters import new_counters
+from hardware_models.signals import Signals
 
 _TRIAL_FRAMES = 6
 
@@ -35,25 +38,9 @@ class Span(NamedTuple):
     cycles: int
 
 
-def formulas(size: Dimensions) -> dict[str, str]:
-    keys, front_end = size.program.decision, size.front_end
-    row, sampling = f"ceil({size.inputs:,}/{keys.lanes:,})", ""
-    if front_end:
-        spectrum = [front_end.points // 2 * front_end.points.bit_length()] * bool(front_end.bands)
-        passes = (
-            f"ceil({each:,}/{front_end.lanes:,})" for each in [2 * front_end.window, *spectrum]
-        )
-        sampling = f"{front_end.channels} × ({' + '.join(passes)})"
-    return {
-        "front end": sampling,
-        "sum": row + f" + {keys.tree_registers}" * bool(keys.tree_registers),
-        "update": row,
-    }
-
-
-def pace_of(size: Dimensions, *, learns: bool) -> tuple[Pace, str]:
+def pace_of(size: Size, *, learns: bool) -> tuple[Pace, str]:
     """And its bottleneck. When learning, every frame is taken to be corrected."""
-    stages = [stage for stage in size.stages if learns or stage.phase == "forward"]
+    stages = [stage for stage in size.stages if learns or not stage.learns]
     latency, pipeline = sum(stage.latency for stage in stages), size.program.pipeline
     holds = {stage.name: stage.interval if pipeline else stage.latency for stage in stages}
     if pipeline and learns and not size.is_stale:
@@ -63,36 +50,69 @@ def pace_of(size: Dimensions, *, learns: bool) -> tuple[Pace, str]:
 
 
 def measure(hardware: Hardware) -> Measured:
-    """On a copy, whose margin is so wide that every labelled frame is corrected."""
-    retina = hardware.intake.retina
-    lines = retina.signals_for(np.zeros((_TRIAL_FRAMES, 0)))
-    lines.rows[:] = 0
-    worst = hardware.decision.worst_sum(hardware.room_ahead(lines[:0]).peak)
-    keys = {"training.margin": min(2**60, 2**63 - 1 - worst), "decision.threshold": 0}
-    trial = hardware.reprogrammed(changed("", hardware.program, keys, wired=False))
-    trial.decision.registers[:] = 0
-    labels, paces = np.zeros(_TRIAL_FRAMES, np.int32), []
+    """On a copy that corrects every frame it can. Where cycles vary, it gives the most seen."""
+    trial, lines = (_eager_network if hardware.network else _eager_perceptron)(hardware)
+    labels, paces, fresh = np.zeros(len(lines), np.int32), [], trial.copy()
     for taught in (None, labels):
-        stamps = Stamps.for_arrivals(np.zeros(_TRIAL_FRAMES, np.int64))
+        stamps = Stamps.for_arrivals(np.zeros(len(lines), np.int64))
         EventEngine(trial, lines).stream(
             Queue.empty(0, "stall", 0), stamps, 0, taught, None, drain=True, sums=False
         )
         trial.drain()
-        paces.append(Pace(int(stamps.finished[0]), int(stamps.answered[-1] - stamps.answered[-2])))
-    ports = Ports(np.empty(_TRIAL_FRAMES, np.int32), new_counters(), labels)
-    return Measured(time_stages(trial.connect(trial.ahead(lines), ports, live=True)), *paces)
+        whole, gaps = (
+            stamps.finished - stamps.started,
+            np.diff(stamps.started if hardware.network else stamps.answered),
+        )
+        paces.append(
+            Pace(
+                int(whole.max() if hardware.network else whole[0]),
+                int(max(gaps.max(), whole.max()) if hardware.network else gaps[-1]),
+            )
+        )
+    ports = Ports(np.empty(len(lines), np.int32), new_counters(), labels)
+    return Measured(
+        time_stages(fresh.connect(fresh.ahead(lines), ports, live=True), len(lines)), *paces
+    )
 
 
-def chart_of(size: Dimensions, corrected: tuple[bool, ...]) -> list[Span]:
+def _eager_perceptron(hardware: Hardware) -> tuple[Hardware, Signals]:
+    lines = hardware.intake.blank(_TRIAL_FRAMES)
+    worst = hardware.decision.worst_sum(hardware.room_ahead(lines[:0]).peak)
+    keys = {"training.margin": min(2**60, 2**63 - 1 - worst), "decision.threshold": 0}
+    trial = hardware.reprogrammed(changed("", hardware.program, keys, wired=False))
+    trial.core.registers[:] = 0
+    return trial, lines
+
+
+def _eager_network(hardware: Hardware) -> tuple[Hardware, Signals]:
+    """Untrained, with every layer learning, on frames of noise."""
+    keys = {"layers.during": None, "layers.tolerance": None}
+    intake = replace(hardware.intake, program=changed("", hardware.program, keys, wired=False))
+    draws = noise.uniform(noise.stream_key(0, "timing"), _TRIAL_FRAMES, intake.width)
+    levels = np.where(
+        np.arange(intake.width) < intake.retina.lines, (draws < 0.6) * intake.retina.top_level, 1
+    )
+    if intake.width == intake.retina.lines and intake.retina.is_on_off:
+        lines = intake.blank(_TRIAL_FRAMES)
+        intake.retina.convert(
+            np.where(draws[:, : intake.retina.cells] < 0.6, intake.retina.high, intake.retina.low),
+            lines.rows,
+        )
+    else:
+        lines = Signals.holding(levels, intake.width)
+    return Hardware(intake, hardware.classes), lines
+
+
+def chart_of(size: Size, corrected: tuple[bool, ...]) -> list[Span]:
     """Where labelled frames are in each cycle, one after another."""
-    stages, early = size.stages, len(size.stages) - 3
+    stages, early = size.stages, len(size.early)
     free, stalled = np.zeros((2, early + 2), np.int64)
     labels = np.zeros(len(corrected), np.int32)
     sequencer = sequencer_for(size.program, stages, labels, free, stalled)
     spans, cycle = [], 0
     for frame, is_corrected in enumerate(corrected):
         sequencer.step(frame, cycle)
-        for place, stage in enumerate(stages if is_corrected else stages[:-1]):
+        for place, stage in enumerate(each for each in stages if is_corrected or not each.learns):
             spans.append(Span(frame, stage.name, cycle, stage.latency))
             waits = size.program.pipeline and place < early
             cycle = int(free[place]) if waits else cycle + stage.latency

@@ -58,7 +58,7 @@ class Debugger:
         return self.history.at(self.cycle)
 
     def peek(self, unit: int, address: int) -> int:
-        self.history.hardware.decision.require_register(unit, address)
+        self.history.hardware.core.require_register(unit, address)
         return int(self.weights[unit, address])
 
     def goto(self, cycle: int) -> Moment:
@@ -91,7 +91,7 @@ class Debugger:
     ) -> None:
         """Make `run` stop at a write to a register, an overflow, a wrong answer or a cycle."""
         if register is not None:
-            self.history.hardware.decision.require_register(*register)
+            self.history.hardware.core.require_register(*register)
             self.breakpoints[f"a write to {register[0]},{register[1]}"] = partial(
                 self._writes, *register
             )
@@ -122,7 +122,7 @@ class Debugger:
 
         The future is forgotten. If it began with a lesson, that is given again from there.
         """
-        self.history.hardware.decision.require_register(unit, address, value)
+        self.history.hardware.core.require_register(unit, address, value)
         step = self.now().step
         frames = step.frame + (self.cycle > step.entered) if step else self._next_frame()
         run, passes_left = rewound(self.machine.run, frames)
@@ -144,10 +144,9 @@ class Debugger:
         if step is None or step.entered > cycle:
             return Moment(cycle, None, "idle", None, None, reason, None)
         stage = [name for name, entry in step.entries.items() if entry <= cycle][-1]
-        added = cycle - step.entries["sum"] - step.hardware.decision.keys.tree_registers
         sums = answer = None
-        if step.x is not None and added >= 0:
-            sums = step.accumulators()[0][:, : added + 1][:, -1].tolist()
+        if step.x is not None:
+            sums = step.sums_at(cycle)
             answer = step.decision()[1] if cycle >= step.entries["decide"] else None
         return Moment(cycle, step.frame, stage, sums, answer, reason, step)
 
@@ -194,14 +193,14 @@ class Debugger:
             yield from piece["cycle"].tolist()
 
     def _accumulator_overflows(self, start: int, end: int) -> Iterator[int]:
-        if any(block.episode.program.decision.accumulator_bits for block in self.history.blocks):
+        programs = (block.episode.program for block in self.history.blocks)
+        if any(program.layers or program.decision.accumulator_bits for program in programs):
             for step in self._steps(start, end, only_corrected=False):
-                first = step.entries["sum"] + step.hardware.decision.keys.tree_registers
-                yield from (first + cycle for cycle in step.accumulators()[1])
+                yield from step.overflow_cycles()
 
     def _wrong_answers(self, start: int, end: int) -> Iterator[int]:
         for step in self._steps(start, end, only_corrected=True):  # as every wrong one is
-            if step.decision()[1] != step.label:
+            if step.hardware.classes.are_taught and step.decision()[1] != step.label:
                 yield step.entries["decide"]
 
     def _steps(self, start: int, end: int, *, only_corrected: bool) -> Iterator[Step]:

@@ -35,6 +35,8 @@ def diagnose(machine: Machine, *, effort: float = 1) -> Diagnosis:
         raise InputError("the machine has had no lesson")
     if lesson.stop == "converged":
         return Diagnosis("converged", "the lesson converged")
+    if run.hardware.network:
+        return Diagnosis("undecided", "undecided: only a perceptron's lesson can be diagnosed")
     if not (examples := stored_examples(run)):
         return Diagnosis("undecided", "undecided: the examples did not fit in record.frames_mib")
     hardware, frames = run.hardware, len(examples.labels)

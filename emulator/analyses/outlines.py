@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from emulator.api import Machine
 from emulator.costs.dimensions import Dimensions
+from emulator.costs.estimates import Size, size_of
 from emulator.loader import examples
 from emulator.machine.hardware import Hardware
 from emulator.program.reading import changed
@@ -14,11 +15,13 @@ from emulator.sensors.own_data import has_own_data, own_training_data
 _QUICK_TO_WIRE = 2**21  # registers, wires and retina lines
 
 
-def outline_of(machine: Machine) -> tuple[Dimensions, Hardware | None]:
+def outline_of(machine: Machine) -> tuple[Size, Hardware | None]:
     """With the wired parts too, where they exist or are quick to make."""
     program = machine.program
     if machine.is_wired:
-        return Dimensions.of(*machine.history.with_peak()), machine.hardware
+        return size_of(*machine.history.with_peak()), machine.hardware
+    if program.layers:
+        return size_of(hardware := machine.outline(), 0), hardware
     association, shape = program.association, program.retina.shape
     has_data, is_drawn = has_own_data(program), not (association and association.wiring)
     smaller: dict[str, object] = {}
@@ -28,7 +31,7 @@ def outline_of(machine: Machine) -> tuple[Dimensions, Hardware | None]:
         smaller |= {"stimuli.count": min(64, program.stimuli.count)}
     if shrinks := bool(shape and is_drawn and not has_data):
         smaller |= {"retina.shape": [1] * len(shape or ()), "retina.range": None}
-    smaller |= {"decision.initial": None}
+    smaller |= {"decision.initial": None, "decision.taps": None}
     small, peak = changed(machine.name, program, smaller, wired=False), 0
     if has_data:
         source = own_training_data(machine.name, Opener(small, training=True))

@@ -14,8 +14,7 @@ import numpy as np
 from emulator.analyses.cycles import pace_of
 from emulator.analyses.outlines import outline_of
 from emulator.api import Machine
-from emulator.costs.dimensions import Dimensions
-from emulator.costs.estimates import Estimate, circuit_of
+from emulator.costs.estimates import Estimate, Size, circuit_of
 from emulator.costs.technology import read_technology
 from emulator.engines.burst import BurstEngine
 from emulator.engines.queue import SERVED, Queue, Stamps
@@ -73,7 +72,7 @@ def _rounded_up(clock: Fraction) -> Fraction:
     return Fraction(_DIGITS.divide(clock.numerator, clock.denominator))
 
 
-def _lowest_clock(size: Dimensions, learns: bool) -> Fraction:
+def _lowest_clock(size: Size, learns: bool) -> Fraction:
     keys = size.program.sensor
     latency, interval = (
         pace_of(size, learns=False)[0].latency,
@@ -148,7 +147,7 @@ def size_for(
             place = bisect.bisect_left(choices, True, place + 1, key=lambda n: lowest(n) <= hope)
         return None
 
-    own = program.decision.lanes
+    own = size.given_lanes
     goals = {
         "fewest lanes at up to this clock": fewest(hertz(program.clock.frequency)),
         "fewest lanes at any clock": fewest(math.inf),
@@ -171,7 +170,15 @@ def size_for(
         None if program.sensor.deadline is None else float(seconds(program.sensor.deadline)),
         learn,
         [
-            _confirmed(machine, goal, lanes, lowest(lanes), highest(lanes), learn, data)
+            _confirmed(
+                machine.copy({size.lanes_key: lanes}),
+                goal,
+                lanes,
+                lowest(lanes),
+                highest(lanes),
+                learn,
+                data,
+            )
             for lanes, goal in chosen.items()
         ],
         max(
@@ -202,14 +209,12 @@ def _shown(machine: Machine, data: Any) -> tuple[examples.Examples | None, str |
 def _confirmed(
     machine: Machine, goal: str, lanes: int, clock: Fraction, limit: float, learn: bool, data: Any
 ) -> Design:
-    machine = machine.copy({"decision.lanes": lanes})
     if not machine.is_wired and has_own_data(machine.program):
         machine.train()
     (shown, source), keys = _shown(machine, data), machine.program.sensor
     hardware = machine.outline().reprogrammed(machine.outline().program)
     if shown is None:
-        lines, labels = hardware.intake.retina.signals_for(np.zeros((1, 0))), np.zeros(1, np.int32)
-        lines.rows[:] = 0
+        lines, labels = hardware.intake.blank(1), np.zeros(1, np.int32)
     else:
         lines, labels = shown.lines, shown.labels
     distinct = min(len(labels), _FRAMES)
@@ -237,6 +242,6 @@ def _confirmed(
         served == frames and (keys.deadline is None or worst <= seconds(keys.deadline)),
         frames,
         float(worst),
-        float(is_right.mean()) if shown else None,
+        float(is_right.mean()) if shown and hardware.classes.are_taught else None,
         source,
     )

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from emulator.analyses.cycles import Pace, Span, chart_of, formulas, measure, pace_of
+from emulator.analyses.cycles import Pace, Span, chart_of, measure, pace_of
 from emulator.analyses.outlines import outline_of
 from emulator.api import Machine
-from emulator.costs.dimensions import Dimensions
-from emulator.costs.estimates import CriticalPath, Estimate, circuit_of
+from emulator.costs.estimates import CriticalPath, Estimate, Size, circuit_of
 from emulator.costs.technology import read_technology
 from emulator.program.quantities import hertz, with_prefix
 
@@ -18,11 +17,12 @@ CHARTED = False, True, False, False  # which frames are corrected
 class StageTiming(NamedTuple):
     name: str
     formula: str
-    cycles: int
+    cycles: int  # the most, where the data decide
     measured: int | None
     path_seconds: float
     joules: float
     operations: dict[str, float]  # in bits
+    least_cycles: int
 
 
 class Throughput(NamedTuple):
@@ -56,7 +56,7 @@ class Timing:
     areas: dict[str, float]
     memory_blocks: int
     chart: list[Span] = field(repr=False)
-    size: Dimensions = field(repr=False, compare=False)
+    size: Size = field(repr=False, compare=False)
 
 
 def timing(machine: Machine) -> Timing:
@@ -65,7 +65,7 @@ def timing(machine: Machine) -> Timing:
     size, hardware = outline_of(machine)
     measured, clock = hardware and measure(hardware), float(hertz(size.program.clock.frequency))
     circuit = circuit_of(size, technology)
-    estimate, operations, written = Estimate(circuit), circuit.operations(), formulas(size)
+    estimate, operations, written = Estimate(circuit), circuit.operations(), size.formulas
     path = estimate.critical_path
     stages = [
         StageTiming(
@@ -76,6 +76,7 @@ def timing(machine: Machine) -> Timing:
             path.by_stage[stage.name],
             estimate.joules(operations[stage.name]),
             dict(+operations[stage.name]),
+            stage.least or stage.latency,
         )
         for place, stage in enumerate(size.stages)
     ]
@@ -86,7 +87,7 @@ def timing(machine: Machine) -> Timing:
         return Throughput(pace, seen, clock / pace.interval, bottleneck)
 
     answering, learning = throughput(False), throughput(True)
-    forward = [stage.name for stage in size.stages if stage.phase == "forward"]
+    forward = [stage.name for stage in size.stages if not stage.learns]
     return Timing(
         cycles_per_answer=answering.formula.latency,
         cycles_per_correction=learning.formula.latency,
@@ -115,7 +116,7 @@ def timing(machine: Machine) -> Timing:
     )
 
 
-def clock_warning(size: Dimensions) -> str | None:
+def clock_warning(size: Size) -> str | None:
     """Where the clock is too fast for the critical path."""
     keys = size.program.clock
     path = Estimate(circuit_of(size, read_technology(keys.technology))).critical_path

@@ -9,6 +9,7 @@ from emulator.cli import (
     exporting,
     inspecting,
     reporting,
+    simplifying,
     starting,
     streaming,
     timing,
@@ -32,6 +33,7 @@ for command in (
     inspecting.inspect,
     debugging.debug,
     reporting.report,
+    simplifying.simplify,
     timing.timing,
     exporting.export,
 ):

@@ -65,8 +65,9 @@ def inspect(
         ),
     ] = None,
     unit: Annotated[
-        str | None, _option(_WHICH, "--unit", "LIST", "These R-units, as in 0,3-5.")
+        str | None, _option(_WHICH, "--unit", "LIST", "These units, as in 0,3-5.")
     ] = None,
+    layer: Annotated[str | None, _option(_WHICH, "--layer", "NAME", "This layer's units.")] = None,
     address: Annotated[str | None, _option(_WHICH, "--address", "LIST", "These addresses.")] = None,
     limit: Annotated[
         int | None,
@@ -93,6 +94,8 @@ def inspect(
         raise InputError(f"{out}: the name must end in one of {listed(_ENDINGS)}")
     if register and (unit or address):
         raise InputError("--register names a unit and an address itself: drop --unit and --address")
+    if layer and (register or unit):
+        raise InputError("--layer chooses the units itself: drop --unit and --register")
     machine, end = emulator.load(run), at if end is None else end
     if end is not None and 0 <= end < start:
         raise InputError(f"the window from {start:,} to {end:,} runs backwards")
@@ -108,6 +111,7 @@ def inspect(
         radix=radix,
         other=emulator.load(other) if other else earlier,
         blank=blank,
+        layer=layer,
     )
     asked = {
         "weights": weights,
@@ -119,7 +123,7 @@ def inspect(
     }
     parts = [name for name, is_asked in asked.items() if is_asked]
     if not parts and not vcd:
-        is_filtered = register or unit or address or start or end is not None or limit
+        is_filtered = register or layer or unit or address or start or end is not None or limit
         parts = ["weights"] if at is not None else ["writes"] if is_filtered else ["summary"]
     ending = out.suffix.lower() if out else ""
     if ending in (".csv", ".npy") and (len(parts) != 1 or parts[0] in ("steps", "why", "summary")):

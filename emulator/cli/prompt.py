@@ -15,7 +15,7 @@ from emulator.errors import InputError, listed, printable, quoted
 from emulator.history.writes import WRITE
 from emulator.views import worksheets
 from emulator.views.listings import Listing
-from emulator.views.registers import register_lines, spelling
+from emulator.views.registers import real_text, register_lines, spelling
 
 _SHORT = {"s": "step", "b": "break", "c": "continue", "p": "peek", "q": "quit", "EOF": "quit"}
 _SHOWN = 16
@@ -131,11 +131,13 @@ class Prompt(cmd.Cmd):
     def do_peek(self, line: str) -> None:
         """peek [UNIT,ADDRESS]: one register, or all"""
         if line:
-            value, bits = (
-                self.debugger.peek(*register_named(line)),
-                self.debugger.history.hardware.decision.word.bits,
+            unit, address = register_named(line)
+            value, region = (
+                self.debugger.peek(unit, address),
+                self.debugger.history.hardware.core.region_of(unit),
             )
-            print(value, spelling("hex", bits)(value), spelling("bin", bits)(value), sep="  ")
+            spelt = [spelling(radix, region.word.bits)(value) for radix in ("dec", "hex", "bin")]
+            print(*spelt, *[real_text(value, region)] * bool(region.word.fraction_bits), sep="  ")
         else:
             weights = self.debugger.weights
             terminal.print_lines(
@@ -144,7 +146,7 @@ class Prompt(cmd.Cmd):
                     weights,
                     np.arange(weights.shape[0]),
                     np.arange(weights.shape[1]),
-                    str,
+                    "dec",
                 )
             )
 

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 def clock_notes(machine: "emulator.Machine", hardware: "Hardware") -> list[str]:
     """The work is done by now, so a technology file that has gone is no reason to fail."""
     from emulator.analyses.timing import clock_warning
-    from emulator.costs.dimensions import Dimensions
+    from emulator.costs.estimates import size_of
 
     try:
         peak = machine.history.with_peak()[1] if machine.is_wired else 0
-        return list(filter(None, [clock_warning(Dimensions.of(hardware, peak))]))
+        return list(filter(None, [clock_warning(size_of(hardware, peak))]))
     except InputError as error:
         return [f"the clock could not be checked: {error}"]
 

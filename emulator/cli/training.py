@@ -50,7 +50,7 @@ def teach(
 
 def _why(machine: "emulator.Machine", lesson: "emulator.Lesson") -> dict[str, str]:
     """Only for a lesson so small that the answer comes at once."""
-    if lesson.stop not in ("cycling", "epoch-limit") or not lesson.frames:
+    if lesson.stop not in ("cycling", "epoch-limit") or not lesson.frames or machine.program.layers:
         return {}
     from emulator.analyses.diagnosis import QUICK
 
@@ -110,7 +110,7 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Answer each frame of a file, and score the answers if it has labels."""
-    from emulator.views.sheets import Sheet, as_cell
+    from emulator.views.sheets import Sheet, answer_columns, as_cell
     from emulator.views.summaries import accuracy_text
 
     require_apart([out], Path(run), data, labels)
@@ -119,10 +119,10 @@ def predict(
         answers = machine.answer(str(data), labels, engine=engine)
     given, score = answers.labels.tolist(), answers.score
     if out or not as_json:
-        cells = {label: as_cell(label) for label in machine.classes}
+        columns = answer_columns(machine.hardware, answers.labels, answers.values)
         with replacing(out, "w") if out else contextlib.nullcontext(sys.stdout) as file:
-            Sheet(file, ["row", "answer"]).add(
-                map(as_cell, answers.rows.tolist()), map(cells.get, given)
+            Sheet(file, ["row", *columns]).add(
+                map(as_cell, answers.rows.tolist()), *columns.values()
             )
     counts = {
         "outside_range": answers.outside_range,
@@ -135,6 +135,8 @@ def predict(
         terminal.show_json(
             {
                 "answers": given,
+                "values": None if answers.values is None else answers.values.tolist(),
+                "measures": score.measures if score else {},
                 "rows": answers.rows.tolist(),
                 "classes": machine.classes,
                 "recordings": [each._asdict() for each in answers.recordings],
@@ -149,4 +151,6 @@ def predict(
         *(f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
     )
     if score:
-        terminal.say(f"accuracy: {accuracy_text(score)}")
+        terminal.say(
+            f"{'accuracy' if machine.program.has_classes else 'result'}: {accuracy_text(score)}"
+        )

@@ -30,6 +30,7 @@ class Dimensions:
     a_units: int
     classes: int
     front_end: FrontEnd | None
+    lanes_key = "decision.lanes"
 
     @classmethod
     def of(cls, hardware: Hardware, peak: int) -> Self:
@@ -49,12 +50,32 @@ class Dimensions:
         decision = self.program.decision.model_copy(update={"lanes": lanes})
         return replace(self, program=self.program.model_copy(update={"decision": decision}))
 
+    @property
+    def early(self) -> list[Stage]:
+        return early_stages(self.front_end, associates=bool(self.a_units))
+
     @cached_property
     def stages(self) -> list[Stage]:
-        return [
-            *early_stages(self.front_end, associates=bool(self.a_units)),
-            *decision_stages(self.program.decision, self.inputs),
-        ]
+        return [*self.early, *decision_stages(self.program.decision, self.inputs)]
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        keys, front_end = self.program.decision, self.front_end
+        row, sampling = f"ceil({self.inputs:,}/{keys.lanes:,})", ""
+        if front_end:
+            spectrum = [front_end.points // 2 * front_end.points.bit_length()] * bool(
+                front_end.bands
+            )
+            passes = (
+                f"ceil({each:,}/{front_end.lanes:,})" for each in [2 * front_end.window, *spectrum]
+            )
+            sampling = f"{front_end.channels} × ({' + '.join(passes)})"
+        summing = row + f" + {keys.tree_registers}" * bool(keys.tree_registers)
+        return {"front end": sampling, "sum": summing, "update": row}
+
+    @property
+    def given_lanes(self) -> int:
+        return self.program.decision.lanes
 
     @property
     def summary(self) -> str:
@@ -75,6 +96,10 @@ class Dimensions:
         return bits_for(*self.levels)
 
     @property
+    def taken_lines(self) -> int:
+        return len(self.program.decision.taps or ()) or self.lines
+
+    @property
     def fan_in(self) -> int:
         keys = self.program.association
         return keys.excitatory + keys.inhibitory if keys else 0
@@ -90,7 +115,7 @@ class Dimensions:
 
     @property
     def inputs(self) -> int:
-        return (self.a_units or self.lines) + bool(self.bias)
+        return (self.a_units or self.taken_lines) + bool(self.bias)
 
     @property
     def lanes(self) -> int:

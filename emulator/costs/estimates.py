@@ -7,8 +7,10 @@ from typing import NamedTuple, Protocol
 
 from emulator.costs.dimensions import Dimensions
 from emulator.costs.gates import Chain, Counts, Kit, Levels
+from emulator.costs.network import NetworkCircuit, NetworkDimensions
 from emulator.costs.perceptron import PerceptronCircuit
 from emulator.costs.technology import Adders, Technology
+from emulator.machine.hardware import Hardware
 
 
 class Circuit(Protocol):
@@ -49,9 +51,20 @@ class CriticalPath:
         return 1 / self.seconds
 
 
-def circuit_of(size: Dimensions, technology: Technology, adders: Adders | None = None) -> Circuit:
+Size = Dimensions | NetworkDimensions
+
+
+def size_of(hardware: Hardware, peak: int) -> Size:
+    if hardware.network:
+        return NetworkDimensions(hardware.network, hardware.passive_stages)
+    return Dimensions.of(hardware, peak)
+
+
+def circuit_of(size: Size, technology: Technology, adders: Adders | None = None) -> Circuit:
     kit = Kit(technology, adders or size.program.clock.adders or technology.adders)
-    return PerceptronCircuit(size, kit)
+    return (
+        PerceptronCircuit(size, kit) if isinstance(size, Dimensions) else NetworkCircuit(size, kit)
+    )
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ class Kit:
         read_bits = bank.word_bits * bank.ports
         if not self.is_memory(bank):
             return counts(register=bank.bits, fed_register=read_bits, mux=bank.bits * bank.ports)
-        bypass = counts(register=bank.word_bits, mux=read_bits)
+        bypass = counts(register=read_bits, mux=read_bits)
         return counts(memory=bank.bits * bank.ports) + times(bank.ports > 1, bypass)
 
     def bank_access(self, bank: Bank) -> Counts:

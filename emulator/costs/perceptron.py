@@ -32,7 +32,7 @@ class PerceptronCircuit:
     def paths(self) -> list[tuple[str, Chain]]:
         """From register to register, each with its stage."""
         size = self.size
-        widest = max(size.lines * size.level_bits, size.inputs * size.x_bits)
+        widest = max(size.taken_lines * size.level_bits, size.inputs * size.x_bits)
         enable = [*_from("control"), Levels("handshake", "gate", 3), *fan_out("enable", widest)]
         return [
             *(("front end", chain) for chain in self._front_end_paths()),
@@ -47,7 +47,7 @@ class PerceptronCircuit:
         size, kit, keys = self.size, self.kit, self.size.program
         units, bits, lanes = size.units, size.weight_bits, size.lanes
         x_bits, overlaps = size.words * lanes * size.x_bits, bool(keys.pipeline)
-        line_bits = size.lines * size.level_bits * bool(size.a_units or overlaps)
+        line_bits = size.taken_lines * size.level_bits * bool(size.a_units or overlaps)
         delayed = size.is_stale * (x_bits + (sum(size.tree_rows) + 1) * lanes * size.x_bits)
         writer = kit.adder_cells(bits + 1) + counts(mux=bits * (1 + size.saturates))
         writer += counts(mux=(size.x_bits + 1) * size.multiplies)
@@ -87,7 +87,7 @@ class PerceptronCircuit:
         counted = size.a_units * size.fan_in * size.level_bits
         return {
             "front end": self._front_end_operations(),
-            "latch": counts(register=size.lines * size.level_bits),
+            "latch": counts(register=size.taken_lines * size.level_bits),
             "associate": counts(adder=counted, register=size.a_units),
             "sum": times(units, row + times(inputs, product) + times(size.words, adding)),
             "decide": counts(adder=contests, gate=contests),
@@ -100,10 +100,12 @@ class PerceptronCircuit:
         return Bank(size.words, size.lanes * size.weight_bits, 1 + size.is_stale)
 
     def _a_unit_cells(self) -> Counts:
-        """Each counter leaves one bit fewer."""
+        """Each counter leaves one bit fewer, and the last two operands are only compared."""
         size, (low, high) = self.size, self.size.levels
         count_bits = (size.fan_in * (high - low)).bit_length()
-        counters = size.fan_in * size.level_bits - count_bits
+        counters = min(
+            size.fan_in * size.level_bits - count_bits, (size.fan_in - 2) * size.level_bits
+        )
         return counts(
             counter=counters, comparator=count_bits - 1, fed_register=bool(size.program.pipeline)
         )
@@ -199,6 +201,7 @@ class PerceptronCircuit:
             ]
             chain += selector(f"contest {level + 1}", 2, bits)
         if rule.rivals == "strongest":
+            chain += [Levels("leaving the taught class out", "mux", 1)]
             chain += kit.comparator("rival against the taught class", bits)
         return [*chain, Levels("verdict", "gate", 1)]
 

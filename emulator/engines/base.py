@@ -22,7 +22,7 @@ Process = Generator[simpy.Event, Any, Any]
 
 
 class Reply(NamedTuple):
-    """A class number and, where asked for, each R-unit's d, for each frame."""
+    """A class number and, where asked for, the core's results, for each frame."""
 
     answers: Array
     sums: Array | None
@@ -73,7 +73,11 @@ class Engine(ABC):
             if circuit is None:
                 taught = labels if self.feed.keeps else labels[examples]
                 ports = Ports(
-                    np.empty(len(inputs), np.int32), self.hardware.counters, taught, journal
+                    np.empty(len(inputs), np.int32),
+                    self.hardware.counters,
+                    taught,
+                    journal,
+                    first_frame=self.hardware.frame,
                 )
                 circuit = self.hardware.connect(inputs, ports, live=True)
                 self._kept_circuit = circuit if self.feed.keeps else None
@@ -111,7 +115,9 @@ class Engine(ABC):
         `labels` the machine learns. The reply is set only for the rows that were served.
         """
         reply = self._blank_reply(sums)
-        ports = Ports(reply.answers, reply.counters, labels, journal)
+        ports = Ports(
+            reply.answers, reply.counters, labels, journal, self.hardware.busy, self.hardware.frame
+        )
         circuit = self.hardware.connect(
             self.hardware.ahead(self.lines), ports, live=labels is not None
         )
@@ -119,7 +125,7 @@ class Engine(ABC):
         return reply
 
     def _blank_reply(self, sums: bool) -> Reply:
-        frames, units = len(self.lines), self.hardware.decision.units
+        frames, units = len(self.lines), self.hardware.core.results
         trace = np.empty((frames, units), np.int64) if sums else None
         return Reply(np.empty(frames, np.int32), trace, new_counters())
 
@@ -131,7 +137,7 @@ class Engine(ABC):
             )
             return ports.counters
 
-        work = self.hardware.decision.work + self.work_per_frame
+        work = self.hardware.core.work + self.work_per_frame
         for counters in (
             in_blocks(share, len(rows), work) if self.is_compiled else [share(0, len(rows))]
         ):

@@ -121,13 +121,12 @@ class BurstEngine(Engine):
         drain: bool,
         sums: bool,
     ) -> Reply:
-        if labels is not None:
+        answering = [stage for stage in self.hardware.core.stages if not stage.learns]
+        if labels is not None or any(stage.least for stage in answering):
             return super().stream(queue, stamps, first_new, labels, journal, drain=drain, sums=sums)
         # With no learning the timing doesn't depend on the frames, so only those that get a turn
         # need answers, and all cores can work on them.
-        latency = sum(
-            stage.latency for stage in self.hardware.decision.stages if stage.phase == "forward"
-        )
+        latency = sum(stage.latency for stage in answering)
         _stream(
             self.hardware.sequencer(None), (Delay(latency),), (), queue, stamps, first_new, drain
         )

@@ -31,7 +31,7 @@ def _note(tally: Tally, example: int, corrected: bool) -> bool:
 
 
 class Wire(simpy.Event):
-    """Carries a frame's row number, and the cycles that the sender spent on it, to one receiver.
+    """Carries a frame's row number, and the cycles since its answer, to one receiver.
 
     It is an event that can happen again and again, which saves making one for each stage of each
     frame. The receiver waits with `yield wire.listen()`.
@@ -41,17 +41,23 @@ class Wire(simpy.Event):
         self.callbacks = []
         return self
 
-    def send(self, row: int, cycles: int) -> None:
-        self._ok, self._value = True, (row, cycles)
+    def send(self, row: int, cycles: int, learning: int = 0) -> None:
+        self._ok, self._value = True, (row, learning)
         self.env.schedule(self, delay=cycles)
+
+
+class _Unheard(Wire):
+    def send(self, row: int, cycles: int, learning: int = 0) -> None:
+        self.env.timeout(cycles)
 
 
 def _stage(stage: Stage, parts: tuple[Part, ...], source: Wire, sink: Wire) -> Process:
     env: Any = source.env
-    step = parts and bound(step_parts, parts, 0, 0)
+    step, learns = parts and bound(step_parts, parts, 0, 0), stage.learns
     while True:
-        row, _ = yield source.listen()
-        sink.send(row, step(parts, row, env.now) if step else stage.latency)
+        row, learning = yield source.listen()
+        cycles = step(parts, row, env.now) if step else stage.latency
+        sink.send(row, cycles, learning + cycles if learns else 0)
 
 
 def start_stages(env: simpy.Environment, circuit: Circuit) -> tuple[Wire, Wire]:
@@ -62,17 +68,18 @@ def start_stages(env: simpy.Environment, circuit: Circuit) -> tuple[Wire, Wire]:
     return wires[0], wires[-1]
 
 
-def time_stages(circuit: Circuit) -> list[int]:
-    """The cycles that the first frame is seen to spend in each stage."""
+def time_stages(circuit: Circuit, frames: int) -> list[int]:
+    """The most cycles that any of the first frames is seen to spend in each stage."""
     env: Any = simpy.Environment()
-    times = [0]
-    for stage, parts in circuit.stages:
-        source, sink = Wire(env), Wire(env)
-        env.process(_stage(stage, parts, source, sink.listen()))
-        source.send(0, 0)
+    sources, most = [Wire(env) for _ in circuit.stages], [0] * len(circuit.stages)
+    for (stage, parts), source in zip(circuit.stages, sources, strict=True):
+        env.process(_stage(stage, parts, source, _Unheard(env)))
+    for row, (place, source) in itertools.product(range(frames), enumerate(sources)):
+        start = env.now
+        source.send(row, 0)
         env.run()
-        times.append(env.now)
-    return [end - start for start, end in itertools.pairwise(times)]
+        most[place] = max(most[place], env.now - start)
+    return most
 
 
 class _Arrival(simpy.Event):
@@ -89,7 +96,7 @@ class _Line:
 
     def __init__(self, circuit: Circuit, queue: Queue, stamps: Stamps) -> None:
         self.env: Any = simpy.Environment(int(queue.state[NOW]))
-        self.queue, self.stamps, self.learns = queue, stamps, bool(circuit.update)
+        self.queue, self.stamps = queue, stamps
         self.has_frame, self.has_room = self.env.event(), self.env.event()
         self.is_open = True
         if isinstance(circuit.sequencer, Overlapped):
@@ -124,7 +131,7 @@ class _Line:
             else:
                 self.first.send(row, 0)
                 _, cycles = yield self.last.listen()
-                self._stamp(turn, env.now - cycles * self.learns, env.now)
+                self._stamp(turn, env.now - cycles, env.now)
             state[FREE] = env.now
 
     def _stamp(self, turn: int, answered: int, finished: int) -> bool:

@@ -61,7 +61,7 @@ class Feed:
 
     @property
     def _keeps_ahead(self) -> bool:
-        return self.hardware.fixed_work <= self.hardware.decision.work
+        return self.hardware.fixed_work <= self.hardware.core.work
 
     def _work_out(self, start: int, stop: int) -> None:
         self.hardware.work_ahead(self.lines[start:stop], self._kept[start:stop])

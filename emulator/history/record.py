@@ -71,8 +71,9 @@ class Block:
     """Some frames of an episode, and the journal of their corrections.
 
     `arrays` has "gaps" (cycles from one request to the next, the first from `first_cycle`), "units"
-    and "gains"; a stream's has "starts" too, as gaps. A poke's has "poke": unit, address and value.
-    "checkpoint", where present, is the registers after all earlier blocks.
+    and "gains"; or, of a network, "usual" (each stage's cycles, -1 where they vary) and "spent"
+    (those that vary, for each frame). A stream's has "starts" too, as gaps. A poke's has "poke":
+    unit, address and value. "checkpoint", where present, is the registers after all earlier blocks.
     """
 
     episode: Episode
@@ -100,9 +101,11 @@ class Record:
 
     def checkpoint(self, hardware: Hardware) -> dict[str, Chunk]:
         """The arrays that the next block starts with: the registers, if it is time for them."""
-        if self.blocks and self._since_checkpoint < _CHECKPOINT_EVERY:
+        if self.blocks and self._since_checkpoint < min(
+            _CHECKPOINT_EVERY, hardware.core.checkpoint_frames
+        ):
             return {}
-        return {"checkpoint": self.spool.put(hardware.decision.settled_registers())}
+        return {"checkpoint": self.spool.put(hardware.core.settled_registers())}
 
     def add(self, block: Block) -> None:
         since = 0 if "checkpoint" in block.arrays else self._since_checkpoint
@@ -116,8 +119,8 @@ class Record:
         }
         episode, now = Episode("poke", hardware.program), hardware.cycle
         self.add(Block(episode, None, hardware.frame, 0, now, now, 0, [], arrays))
-        hardware.decision.registers[unit, address] = value
-        hardware.decision.pocket = None  # or the poke would not change an answer
+        hardware.core.registers[unit, address] = value
+        hardware.core.pocket = None  # or the poke would not change an answer
 
 
 Order = Callable[[int, int], Array]

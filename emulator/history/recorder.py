@@ -26,9 +26,7 @@ class Recorder:
         shown: int = 0,
     ) -> None:
         self.record, self.hardware, self.episode = record, hardware, episode
-        self.journal = Journal.with_room(
-            _BLOCK_REQUESTS + quantum * hardware.decision.most_requests
-        )
+        self.journal = Journal.with_room(_BLOCK_REQUESTS + quantum * hardware.core.most_requests)
         self._frame_set, self._shown_offset = frame_set, shown - hardware.frame
         self._streamed: list[tuple[Signals, Array, Array, Array]] = []
         self._first_frame = hardware.frame
@@ -41,7 +39,9 @@ class Recorder:
     def advance(self, next_cycle: int) -> None:
         """`next_cycle` is that from which the next frame may enter."""
         is_long = (
-            self.hardware.frame - self._first_frame >= BLOCK_FRAMES or len(self._streamed) > 4096
+            self.hardware.frame - self._first_frame
+            >= min(BLOCK_FRAMES, self.hardware.core.checkpoint_frames)
+            or len(self._streamed) > 4096
         )
         is_large = (
             sum(each[0].rows.nbytes for each in self._streamed[-1:]) * len(self._streamed) > 2**23
@@ -51,15 +51,10 @@ class Recorder:
             self._open(next_cycle)
 
     def close(self) -> None:
-        hardware, count, first = self.hardware, int(self.journal.used[0]), self._first_frame
+        hardware, first = self.hardware, self._first_frame
         if hardware.frame == first:
             return
-        gaps = np.diff(self.journal.cycles[:count], prepend=self._first_cycle)
-        requests = {
-            "gaps": gaps,
-            "units": self.journal.units[:count],
-            "gains": self.journal.gains[:count],
-        }
+        requests = hardware.core.journal_arrays(self.journal, self._first_cycle)
         arrays = self._arrays | {name: self._put(each) for name, each in requests.items()}
         frame_set = self._frame_set or self._stream_frames(arrays)
         shown = self._shown_offset + first if self._frame_set else 0

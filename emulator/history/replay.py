@@ -4,14 +4,16 @@ import bisect
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.lib import recfunctions
 
 from emulator.errors import InputError
+from emulator.history import reruns
 from emulator.history import writes as journal
 from emulator.history.record import Block, FrameSet, Record
-from emulator.history.timetable import Timetable
+from emulator.history.timetable import NetworkTimetable, PerceptronTimetable, Timetable
 from emulator.limits import require_memory
 from emulator.machine.hardware import Hardware
 from hardware_models.counters import WEIGHT_OVERFLOWS, new_counters
@@ -32,7 +34,8 @@ class History:
     def __init__(self, record: Record, hardware: Hardware) -> None:
         self.blocks, self.hardware = list(record.blocks), hardware.copy()
         self.cycles, self.frames = hardware.cycle, hardware.frame
-        self.shape = hardware.decision.units, hardware.decision.inputs
+        self.shape = hardware.core.units, hardware.core.inputs
+        self._replayer: Any = reruns if hardware.network else journal
         self.timetable = functools.lru_cache(4)(self._timetable)
         self._signals = functools.lru_cache(2)(self._signals_of)
 
@@ -104,21 +107,21 @@ class History:
     def write_counts(self, start: int = 0, end: int | None = None) -> Array:
         """How often each register was written."""
         counts, end = np.zeros(self.shape, np.int64), FOREVER if end is None else end
-        for number, block in enumerate(self.blocks):
-            if block.end_cycle < start or block.first_cycle > end:
-                continue
-            if "poke" in block.arrays:
-                counts[tuple(block.arrays["poke"]()[:2])] += 1
-                continue
-            table = self.timetable(number)
-            is_whole = (table.cycles >= start) & (table.cycles <= end - self.longest_update)
-            journal.count_writes(table, np.flatnonzero(is_whole), counts)
-            is_cut = (
-                ~is_whole & (table.cycles > start - self.longest_update) & (table.cycles <= end)
-            )
-            scratch = table.hardware.decision.registers
-            for piece in journal.list_writes(
-                table, np.flatnonzero(is_cut), scratch, self.chosen(None, 1)
+        whole = (
+            start,
+            max(start, end - self.longest_update + 1),
+        )  # requests that start here lie inside
+        registers = self.before(start)
+        for block, table, chosen in self._requests(self.block_at(start), start, whole[1] - 1):
+            if table:
+                self._replayer.count_writes(table, chosen, registers, counts)
+            else:
+                write = self._poke(block, registers)
+                counts[write["unit"], write["address"]] += 1
+        first = start - self.longest_update + 1
+        for begins, ends in ((first, start - 1), (whole[1], min(end, self.cycles))):
+            for piece in (
+                self._writes_from(begins, ends, self.before(begins)) if begins <= ends else ()
             ):
                 inside = piece[(piece["cycle"] >= start) & (piece["cycle"] <= end)]
                 np.add.at(counts, (inside["unit"], inside["address"]), 1)
@@ -137,8 +140,10 @@ class History:
 
     @functools.cached_property
     def longest_update(self) -> int:
-        lanes = min((block.episode.program.decision.lanes for block in self.blocks), default=1)
-        return -(-self.shape[1] // lanes)
+        programs = {id(block.episode.program): block.episode.program for block in self.blocks}
+        machines = map(self.hardware.reprogrammed, programs.values())
+        cycles = (sum(stage.latency for stage in each.stages if stage.learns) for each in machines)
+        return max([1, *cycles])
 
     def block_at(self, cycle: int) -> int:
         """The first block that has not ended before `cycle`."""
@@ -148,7 +153,7 @@ class History:
         """The padded registers after every request that starts before `cycle`."""
         number = self.block_at(cycle)
         if number == len(self.blocks):
-            return aligned_copy(self.hardware.decision.registers)
+            return aligned_copy(self.hardware.core.registers)
         first, registers = self.checkpoint_for(number)
         self.advance(registers, first, -FOREVER, cycle)
         return registers
@@ -156,7 +161,7 @@ class History:
     def checkpoint_for(self, number: int) -> tuple[int, Array]:
         """The latest block up to this one that has a checkpoint, and those padded registers."""
         first = next(n for n in range(number, -1, -1) if "checkpoint" in self.blocks[n].arrays)
-        registers = aligned_copy(self.hardware.decision.registers)
+        registers = aligned_copy(self.hardware.core.registers)
         registers[:, : self.shape[1]] = self.blocks[first].arrays["checkpoint"]()
         return first, registers
 
@@ -173,7 +178,7 @@ class History:
         counters = new_counters()
         for block, table, chosen in self._requests(first_block, start, stop - 1):
             if table:
-                counters += journal.apply_requests(table, chosen, registers)
+                counters += self._replayer.apply_requests(table, chosen, registers)
             else:
                 self._poke(block, registers)
         return counters
@@ -208,8 +213,7 @@ class History:
         addresses = self.chosen(None, 1) if addresses is None else addresses
         for block, table, chosen in self._requests(self.block_at(start), start, end):
             if table:
-                chosen = chosen if units is None else chosen[np.isin(table.units[chosen], units)]
-                yield from journal.list_writes(table, chosen, registers, addresses)
+                yield from self._replayer.list_writes(table, chosen, registers, units, addresses)
             else:
                 write = self._poke(block, registers)
                 yield write[
@@ -223,7 +227,7 @@ class History:
         write = (
             block.first_cycle,
             block.first_frame,
-            self.hardware.decision.name,
+            self.hardware.core.region_of(unit).name,
             unit,
             address,
             old,
@@ -250,12 +254,12 @@ class History:
     def _timetable(self, number: int) -> Timetable:
         block = self.blocks[number]
         assert block.frame_set
-        return Timetable(
+        return (NetworkTimetable if self.hardware.network else PerceptronTimetable)(
             block, self.hardware.reprogrammed(block.episode.program), self._signals(block.frame_set)
         )
 
     def _signals_of(self, frame_set: FrameSet) -> Signals:
-        return frame_set.signals(self.hardware.intake.retina.lines)
+        return frame_set.signals(self.hardware.intake.width)
 
 
 def differences(old: Array, new: Array) -> Array:

@@ -4,18 +4,23 @@ import bisect
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from emulator.history.replay import History
-from emulator.history.timetable import Timetable
+from emulator.history.reruns import answered_again
+from emulator.history.timetable import NetworkTimetable, PerceptronTimetable, Timetable
 from emulator.machine.classes import Label
 from emulator.machine.hardware import Hardware
-from hardware_models.counters import new_counters
+from emulator.machine.network import Assembly
+from emulator.machine.schedule import Ports, Stage
+from hardware_models.counters import ACCUMULATOR_OVERFLOWS, new_counters
 from hardware_models.decision import Comparator
 from hardware_models.signals import Signals
-from hardware_models.vectors import Array
+from hardware_models.vectors import Array, aligned_copy
 from hardware_models.words import Word, fit
 
 
@@ -29,7 +34,8 @@ class Step:
     label: Label | None
     entries: dict[str, int]  # the cycle in which it entered each stage that it went through
     finished: int  # the cycle after its last
-    gains: dict[int, int]  # w += gain * x, by unit; empty if it was not corrected
+    corrected: bool
+    gains: dict[int, int]  # a perceptron's w += gain * x, by unit
     retina: Signals | None = field(repr=False)
     x: Array | None = field(repr=False)
     weights: Array = field(repr=False)  # as its sum met them
@@ -38,6 +44,21 @@ class Step:
     @property
     def entered(self) -> int:
         return min(self.entries.values())
+
+    def cycles_in(self, stage: Stage) -> int:
+        return stage.latency
+
+    def sums_at(self, cycle: int) -> list[int] | None:
+        """The accumulators after a cycle, from the sum's first result on."""
+        added = cycle - self._first_addition
+        return self.accumulators()[0][:, : added + 1][:, -1].tolist() if added >= 0 else None
+
+    def overflow_cycles(self) -> list[int]:
+        return [self._first_addition + cycle for cycle in self.accumulators()[1]]
+
+    @property
+    def _first_addition(self) -> int:
+        return self.entries["sum"] + self.hardware.decision.keys.tree_registers
 
     def accumulators(self) -> tuple[Array, list[int]]:
         """Each unit's value after each cycle of the sum, and which of those cycles overflow."""
@@ -62,6 +83,53 @@ class Step:
         d, answer = self.accumulators()[0][:, -1].copy(), np.zeros(1, np.int32)
         Comparator(d, self.hardware.decision.thresholds, answer, new_counters()).step(0, 0)
         return d, self.hardware.classes.labels[answer[0]]
+
+
+@dataclass(frozen=True)
+class NetworkStep(Step):
+    """`x` is the inputs as real values, and `weights` the padded registers."""
+
+    table: NetworkTimetable = field(repr=False)
+
+    @cached_property
+    def _shown(self) -> tuple[Assembly, Ports]:
+        """With its forward stages alone."""
+        return answered_again(self.table, self.frame - self.table.block.first_frame, self.weights)
+
+    @property
+    def layers(self) -> dict[str, tuple[Array, Array]]:
+        """Each one's raw sums and outputs."""
+        return {each.plan.name: (each.sums, each.y[:-1]) for each in self._shown[0].layers}
+
+    def cycles_in(self, stage: Stage) -> int:
+        spent = self.table.spent[self.frame - self.table.block.first_frame]
+        return int(spent[[each.name for each in self.hardware.stages].index(stage.name)])
+
+    def ready_at(self, layer: str) -> tuple[int, int]:
+        """The last cycles of a layer's first and last forward stages."""
+        own = [
+            each
+            for each in self.hardware.stages
+            if each.name.startswith(f"{layer} ") and not each.learns
+        ]
+        first, last = (
+            self.entries[each.name] + self.cycles_in(each) - 1 for each in (own[0], own[-1])
+        )
+        return first, last
+
+    def sums_at(self, cycle: int) -> list[int] | None:
+        """Of the latest layer to have made its sums."""
+        done = [sums for name, (sums, _) in self.layers.items() if self.ready_at(name)[0] <= cycle]
+        return done[-1].tolist() if done else None
+
+    def overflow_cycles(self) -> list[int]:
+        """Any is put at the decision."""
+        return [self.entries["decide"]] * bool(self._shown[1].counters[ACCUMULATOR_OVERFLOWS])
+
+    def decision(self) -> tuple[Array, Label]:
+        """Its results, and the answer."""
+        assembly, ports = self._shown
+        return assembly.results, self.hardware.classes.labels_of(ports.answers).tolist()[0]
 
 
 def first_frame_unfinished_at(history: History, cycle: int) -> int:
@@ -113,26 +181,34 @@ def steps(history: History, first: int = 0, *, only_corrected: bool = False) -> 
 
 
 def _step(table: Timetable, frame: int, lines: Signals, inputs: Array, registers: Array) -> Step:
-    hardware, layer = table.hardware, table.hardware.decision
-    requests = slice(*table.owners.searchsorted([frame, frame + 1]))
-    entries = dict(
-        zip((stage.name for stage in hardware.stages), table.entries[frame].tolist(), strict=True)
-    )
-    if not table.corrected[frame]:
-        entries.popitem()
-    is_kept, label = table.kept[frame], table.labels[frame]
+    hardware, is_kept, label = table.hardware, table.kept[frame], table.labels[frame]
+    names = (stage.name for stage in hardware.stages)
+    entries = dict(zip(names, table.entries[frame].tolist(), strict=True))
+    ends = [*entries.values(), int(table.finished[frame])][1:]
+    shared: dict[str, Any] = {
+        "frame": table.block.first_frame + frame,
+        "epoch": int(table.passes[frame]) if table.is_lesson else None,
+        "example": int(table.examples[frame]) if table.is_lesson else None,
+        "label": hardware.classes.labels[label] if label >= 0 else None,
+        "entries": {
+            name: at for (name, at), end in zip(entries.items(), ends, strict=True) if end > at
+        },
+        "finished": ends[-1],
+        "corrected": bool(table.corrected[frame]),
+        "retina": lines if is_kept else None,
+        "hardware": hardware,
+    }
+    if isinstance(table, NetworkTimetable):
+        assert hardware.intake.scales
+        x = hardware.intake.scales.inputs_of(lines)[0] if is_kept else None
+        return NetworkStep(**shared, gains={}, x=x, weights=aligned_copy(registers), table=table)
+    assert isinstance(table, PerceptronTimetable)
+    layer, requests = hardware.decision, slice(*table.owners.searchsorted([frame, frame + 1]))
     return Step(
-        frame=table.block.first_frame + frame,
-        epoch=int(table.passes[frame]) if table.is_lesson else None,
-        example=int(table.examples[frame]) if table.is_lesson else None,
-        label=hardware.classes.labels[label] if label >= 0 else None,
-        entries=entries,
-        finished=int(table.finished[frame]),
+        **shared,
         gains=dict(
             zip(table.units[requests].tolist(), table.gains[requests].tolist(), strict=True)
         ),
-        retina=lines if is_kept else None,
         x=np.append(inputs.astype(np.int64), layer.bias)[: layer.inputs] if is_kept else None,
         weights=registers[:, : layer.inputs].astype(np.int64),
-        hardware=hardware,
     )

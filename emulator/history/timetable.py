@@ -1,5 +1,6 @@
 """A block's frames, with their stamps worked out again from its journal."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -43,8 +44,22 @@ def _retime(
     return request
 
 
-class Timetable:
-    """`hardware` is the machine under the block's own program; `lines` are all its frame set's."""
+def incoherent() -> InputError:
+    return InputError("the run's history does not hang together: the file has been altered")
+
+
+class Timetable(ABC):
+    """`hardware` is the machine under the block's own program; `lines` are all its frame set's.
+
+    A request is a change to the registers that the replay makes whole, from the cycle in `cycles`.
+    """
+
+    cycles: Array
+    owners: Array  # each request's frame, within the block
+    entries: Array  # the cycle in which each frame enters each stage, or would
+    summing: Array
+    finished: Array
+    corrected: Array
 
     def __init__(self, block: Block, hardware: Hardware, lines: Signals) -> None:
         assert block.frame_set
@@ -63,16 +78,37 @@ class Timetable:
             earliest += np.cumsum(block.arrays["starts"](), dtype=np.int64)
         self.passes = block.episode.first_pass + numbers // count + 1
         self.labels = block.frame_set.labels().astype(np.int32)[self.examples]
+        self.ends_pass = self.is_lesson & ((numbers + 1) % count == 0)
+        self._stamp(earliest)
+
+    @abstractmethod
+    def _stamp(self, earliest: Array) -> None: ...
+
+    @cached_property
+    def kept(self) -> Array:
+        assert self.block.frame_set
+        kept: Array = self.block.frame_set.kept()[self.examples]
+        return kept
+
+    def holds(self, frames: Array) -> Array:
+        return (frames >= self.block.first_frame) & (
+            frames < self.block.first_frame + self.block.frames
+        )
+
+    def lines(self, frames: Array) -> Signals:
+        return self._lines[self.examples[frames]]
+
+
+class PerceptronTimetable(Timetable):
+    """Each request adds gain * x to one unit's row."""
+
+    def _stamp(self, earliest: Array) -> None:
+        hardware, block = self.hardware, self.block
         cycles = block.first_cycle + np.cumsum(block.arrays["gaps"](), dtype=np.int64)
         units, gains = (block.arrays[name]().astype(np.int64) for name in ("units", "gains"))
         in_order = np.lexsort((units, cycles))
         self.cycles, self.units, self.gains = cycles[in_order], units[in_order], gains[in_order]
-        self.owners = np.empty(len(cycles), np.int64)  # each request's frame, within the block
-        self.ends_pass = self.is_lesson & ((numbers + 1) % count == 0)
-        self._stamp(earliest)
-
-    def _stamp(self, earliest: Array) -> None:
-        hardware, block = self.hardware, self.block
+        self.owners = np.empty(len(cycles), np.int64)
         early, (summing, deciding, updating) = hardware.passive_stages, hardware.decision.stages
         hardware.free[:] = block.free
         stamps = np.empty((block.frames, len(early) + 2), np.int64)
@@ -90,7 +126,7 @@ class Timetable:
         )
         in_range = ((self.units >= 0) & (self.units < hardware.decision.units)).all()
         if owned < len(self.cycles) or stamps[-1, -1] != block.end_cycle or not in_range:
-            raise InputError("the run's history does not hang together: the file has been altered")
+            raise incoherent()
         if not hardware.program.pipeline:
             stamps[:, 1 : len(early)] = stamps[:, :1] + np.cumsum(
                 [stage.latency for stage in early[:-1]], dtype=np.int64
@@ -102,16 +138,25 @@ class Timetable:
         )
         self.corrected = self.finished > self.entries[:, -1]
 
-    @cached_property
-    def kept(self) -> Array:
-        assert self.block.frame_set
-        kept: Array = self.block.frame_set.kept()[self.examples]
-        return kept
 
-    def holds(self, frames: Array) -> Array:
-        return (frames >= self.block.first_frame) & (
-            frames < self.block.first_frame + self.block.frames
-        )
+class NetworkTimetable(Timetable):
+    """Each request is a corrected frame, which is shown again."""
 
-    def lines(self, frames: Array) -> Signals:
-        return self._lines[self.examples[frames]]
+    def _stamp(self, earliest: Array) -> None:
+        block, stages = self.block, self.hardware.stages
+        early = [stage.latency for stage in self.hardware.passive_stages]
+        usual = np.append(early, block.arrays["usual"]()).astype(np.int64)
+        varied = block.arrays["spent"]()
+        if len(usual) != len(stages) or varied.shape != (block.frames, (usual < 0).sum()):
+            raise incoherent()
+        self.spent = np.tile(usual, (block.frames, 1))
+        self.spent[:, usual < 0] = varied
+        ends = self.spent.cumsum(1)
+        starts = earliest + self.is_lesson * (ends[:, -1].cumsum() - ends[:, -1])
+        self.entries, self.finished = starts[:, None] + ends - self.spent, starts + ends[:, -1]
+        self.summing = self.entries[:, len(early)]
+        answered = starts + ends[:, sum(not stage.learns for stage in stages) - 1]
+        self.corrected = self.finished > answered
+        self.owners, self.cycles = np.flatnonzero(self.corrected), answered[self.corrected]
+        if self.finished[-1] != block.end_cycle or self.spent.min() < 0:
+            raise incoherent()

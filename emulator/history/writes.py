@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emulator.history.timetable import Timetable
+from emulator.history.timetable import PerceptronTimetable
 from hardware_models.counters import new_counters
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import kernel, step
@@ -18,13 +18,13 @@ WRITE = np.dtype(
     [
         ("cycle", "i8"),
         ("frame", "i8"),
-        ("layer", "S8"),
+        ("layer", "S16"),
         ("unit", "i4"),
         ("address", "i4"),
         ("old", "i4"),
         ("new", "i4"),
         ("asked", "i8"),
-        ("cause", "S6"),
+        ("cause", "S11"),
         ("overflow", "S9"),
     ]
 )
@@ -75,7 +75,7 @@ def _apply_all(
         apply(bank, units[request], gains[request], bus.x, cycles[request])
 
 
-def _pieces(table: Timetable, chosen: Array, most: int) -> Iterator[Array]:
+def _pieces(table: PerceptronTimetable, chosen: Array, most: int) -> Iterator[Array]:
     """`chosen` requests, about `most` at a time; a correction's stay together."""
     most, owners, start = (
         max(1, min(most, _INPUTS_AT_ONCE // table.hardware.decision.inputs)),
@@ -88,7 +88,7 @@ def _pieces(table: Timetable, chosen: Array, most: int) -> Iterator[Array]:
         start = stop
 
 
-def _run(table: Timetable, requests: Array, registers: Array, wrap: Any) -> Array:
+def _run(table: PerceptronTimetable, requests: Array, registers: Array, wrap: Any) -> Array:
     frames, rows = np.unique(table.owners[requests], return_inverse=True)
     inputs, layer = table.hardware.ahead(table.lines(frames)), table.hardware.decision
     counters = new_counters()
@@ -104,23 +104,30 @@ def _run(table: Timetable, requests: Array, registers: Array, wrap: Any) -> Arra
     return counters
 
 
-def apply_requests(table: Timetable, chosen: Array, registers: Array) -> Array:
+def apply_requests(table: PerceptronTimetable, chosen: Array, registers: Array) -> Array:
     counters = new_counters()
     for requests in _pieces(table, chosen, len(chosen)):
         counters += _run(table, requests, registers, lambda bank: bank)
     return counters
 
 
-def count_writes(table: Timetable, chosen: Array, counts: Array) -> None:
+def count_writes(
+    table: PerceptronTimetable, chosen: Array, registers: Array, counts: Array
+) -> None:
     for requests in _pieces(table, chosen, len(chosen)):
-        _run(table, requests, table.hardware.decision.registers, lambda _: _Counting(counts))
+        _run(table, requests, registers, lambda _: _Counting(counts))
 
 
 def list_writes(
-    table: Timetable, chosen: Array, registers: Array, addresses: Array
+    table: PerceptronTimetable,
+    chosen: Array,
+    registers: Array,
+    units: Array | None,
+    addresses: Array,
 ) -> Iterator[Array]:
     """Apply the requests, and give their writes in order of cycle, unit and address."""
     layer = table.hardware.decision
+    chosen = chosen if units is None else chosen[np.isin(table.units[chosen], units)]
     for requests in _pieces(table, chosen, _WRITES_AT_ONCE // max(1, len(addresses))):
         out, counts = (
             np.empty((5, len(requests) * len(addresses) + 1), np.int64),
@@ -152,10 +159,14 @@ def list_writes(
                 old + asked == new, b"", b"wrapped" if layer.word.wraps else b"saturated"
             ),
         }
-        writes = np.empty(len(which), WRITE)
-        for name, column in columns.items():
-            writes[name] = column
-        yield writes
+        yield as_writes(columns)
+
+
+def as_writes(columns: dict[str, Any]) -> Array:
+    writes = np.empty(len(columns["cycle"]), WRITE)
+    for name, column in columns.items():
+        writes[name] = column
+    return writes
 
 
 def with_text(dtype: np.dtype[Any]) -> np.dtype[Any]:

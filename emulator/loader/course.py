@@ -53,11 +53,11 @@ class Course:
         curve[: self.passes_begun] = self.tally.curve[: self.passes_begun]
         self.tally = self.tally._replace(curve=curve, until_streak=until_streak)
         if self.tally.counts[CONVERGED]:
-            self._forget_streak()
+            self.forget_streak()
 
     def disturb(self) -> None:
         """Weights or rule were changed from outside: what was seen so far proves nothing."""
-        self._forget_streak()
+        self.forget_streak()
         self.tally.counts[SPOILT] = self.position > 0
         self.seen.clear()
         self.best_score = -1
@@ -68,6 +68,6 @@ class Course:
         self.seen.add(hashlib.sha256(registers.data).digest())
         return len(self.seen) == before
 
-    def _forget_streak(self) -> None:
+    def forget_streak(self) -> None:
         self.tally.counts[[CONVERGED, STREAK]] = 0
         self.tally.passed_at[:] = 0

@@ -32,8 +32,10 @@ class Examples:
 class _Labelled:
     """A source's labelled frames, to be gone through several times."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, program: Program, *, testing: bool = False) -> None:
+        self.source, self.needs_class = source, program.has_classes
+        self.needs_values = program.has_values and not (testing and program.has_classes)
+        self.ahead = program.sensor.ahead
         self._kept: list[Batch] | None = []
         notes, size = [], 0
         for batch in self._read():
@@ -44,7 +46,11 @@ class _Labelled:
                 self._kept = None
             if self._kept is not None:
                 self._kept.append(batch)
-            notes.append(replace(batch, frames=np.empty((len(batch), 0)), words=None, rows=None))
+            notes.append(
+                replace(
+                    batch, frames=np.empty((len(batch), 0)), words=None, rows=None, targets=None
+                )
+            )
         if not notes:
             raise InputError(f"{source.name}: {source.no_labels}")
         self.outline = Batch.joined(notes)  # all but the frames themselves
@@ -60,13 +66,11 @@ class _Labelled:
 
     def _read(self) -> Iterator[Batch]:
         for batch in self.source.batches(large=True):
-            if batch.labels is None:
-                raise InputError(f"{self.source.name}: {self.source.no_labels}")
-            unlabelled = (
-                is_none(batch.labels) if batch.labels.dtype == object else np.zeros(1, bool)
-            )
+            unlabelled = self._untaught(batch)
+            if self.ahead and unlabelled[-1]:  # a log's last windows have nothing to forecast
+                batch, unlabelled = batch[~unlabelled], np.zeros(1, bool)
             if not unlabelled.any():
-                yield batch
+                yield from filter(len, [batch])
                 continue
             if batch.rows is None and batch.times is None:
                 raise InputError(f"{self.source.name}: frame {unlabelled.argmax()} has no label")
@@ -83,16 +87,28 @@ class _Labelled:
             if not unlabelled.all():
                 yield batch[~unlabelled]
 
+    def _untaught(self, batch: Batch) -> Array:
+        lacks = np.zeros(1, bool)
+        if self.needs_class:
+            if batch.labels is None:
+                raise InputError(f"{self.source.name}: {self.source.no_labels}")
+            lacks = is_none(batch.labels) if batch.labels.dtype == object else lacks
+        if self.needs_values:
+            if batch.targets is None:
+                raise InputError(f"{self.source.name}: the frames have no values to learn")
+            lacks = lacks | np.isnan(batch.targets).any(1)
+        return lacks
+
 
 def for_training(
     program: Program, hardware: Hardware | None, source: Source, *, hold_out: bool
 ) -> tuple[Hardware, Examples, Examples | None]:
     """The machine, wired now if need be; the examples to train on; any that are held out."""
-    data = _Labelled(source)
+    data = _Labelled(source, program)
     outline, trained, tested = data.outline, None, None
-    assert outline.labels is not None
+    given = np.full(len(outline), None) if outline.labels is None else outline.labels
     with source.blamed():
-        found, places = distinct(outline.labels)
+        found, places = distinct(given)
         classes = (
             hardware.classes
             if hardware
@@ -111,7 +127,7 @@ def for_training(
 
 
 def for_testing(hardware: Hardware, source: Source) -> Examples:
-    data = _Labelled(source)
+    data = _Labelled(source, hardware.program, testing=True)
     with source.blamed():
         labels = class_numbers(hardware, data.outline)
     return _on_retina(hardware, data, labels, None, "test")
@@ -124,6 +140,7 @@ def class_numbers(hardware: Hardware, batch: Batch) -> Array:
 
 
 def _split(program: Program, source: Source, outline: Batch, labels: Array) -> tuple[Array, Array]:
+    labels = labels if program.has_classes else np.zeros_like(labels)
     groups = outline.recordings if outline.groups is None else outline.groups
     is_series = outline.groups is None and (groups is not None or outline.times is not None)
     groups = np.zeros(len(labels), int) if is_series and groups is None else groups

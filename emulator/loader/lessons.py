@@ -7,6 +7,7 @@ from emulator.engines.base import Engine
 from emulator.engines.burst import BurstEngine
 from emulator.history.record import FrameSet
 from emulator.loader.examples import Examples
+from emulator.loader.measures import Measures
 from emulator.loader.results import Lesson, Score, confusion_of
 from emulator.loader.state import Run
 from emulator.loader.teacher import OnProgress, Teacher
@@ -59,18 +60,18 @@ def stored_examples(run: Run) -> Examples | None:
         return None
     stored = run.course.examples
     return Examples(
-        stored.signals(run.hardware.intake.retina.lines), stored.labels().astype("i4"), None, 0
+        stored.signals(run.hardware.intake.width), stored.labels().astype("i4"), None, 0
     )
 
 
 def score(hardware: Hardware, examples: Examples | None) -> Score | None:
     if examples is None:
         return None
-    reply, votes = (
-        BurstEngine(hardware, examples.lines).answer(sums=examples.recordings is not None),
-        Votes(),
-    )
+    has_sums = examples.recordings is not None or bool(hardware.network)
+    reply = BurstEngine(hardware, examples.lines).answer(sums=has_sums)
+    votes, measures = Votes(hardware.core.class_units), Measures(hardware)
     if examples.recordings is not None and reply.sums is not None:
         votes.add(examples.recordings, examples.labels, reply.sums)
-    confusion = confusion_of(examples.labels, reply.answers, len(hardware.classes))
-    return Score.of(confusion, reply.counters, examples.outside, votes)
+    measures.add(examples.lines, reply.answers, reply.sums)
+    confusion = confusion_of(examples.labels, reply.answers, hardware.classes)
+    return Score.of(confusion, reply.counters, examples.outside, votes, measures)

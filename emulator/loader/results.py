@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self, final
 
 import numpy as np
 
+from emulator.loader.measures import Measures
 from emulator.loader.votes import Votes
 from emulator.machine.classes import Classes, Label
 from hardware_models.counters import ACCUMULATOR_OVERFLOWS, TIES
@@ -21,7 +22,7 @@ class Score:
     """How the machine answered labelled frames."""
 
     frames: int
-    accuracy: float
+    accuracy: float | None  # None where no classes are taught
     confusion: list[list[int]] = field(
         repr=False
     )  # a row for each true class, a column for each answer
@@ -30,25 +31,32 @@ class Score:
     ties: int
     recordings: int  # or stretches of one label, where a recording's label changes
     recording_accuracy: float | None
+    measures: dict[str, float] = field(default_factory=dict)  # a network's
 
     @classmethod
-    def of(cls, confusion: Array, counters: Array, outside: int, votes: Votes) -> Self | None:
+    def of(
+        cls, confusion: Array, counters: Array, outside: int, votes: Votes, measures: Measures
+    ) -> Self | None:
         frames = int(confusion.sum())
-        if not frames:
+        if not (frames or measures.frames):
             return None
         overflows, ties = counters[[ACCUMULATOR_OVERFLOWS, TIES]].tolist()
         return cls(
-            frames,
-            int(confusion.trace()) / frames,
+            frames or measures.frames,
+            int(confusion.trace()) / frames if frames else None,
             confusion.tolist(),
             outside,
             overflows,
             ties,
             *votes.score(),
+            measures.results(),
         )
 
 
-def confusion_of(labels: Array, answers: Array, classes: int) -> Array:
+def confusion_of(labels: Array, answers: Array, known: Classes) -> Array:
+    if not known.are_taught:
+        return np.zeros((0, 0), np.int64)
+    classes = len(known)
     cells = np.bincount((labels + 1) * classes + answers, minlength=(classes + 1) * classes)
     return cells[classes:].reshape(classes, classes)  # the first row had no label
 
@@ -93,6 +101,7 @@ class Lesson:
     curve: list[int] = field(repr=False)  # corrections in each pass
     notes: list[str]  # what was left out of the data, and why
     _scorers: tuple[Scorer, Scorer] = field(repr=False, compare=False)
+    lost_updates: int = 0  # changes to a weight that rounded to nothing
 
     @cached_property
     def train(self) -> Score | None:
@@ -116,10 +125,16 @@ class Lesson:
         return self.test and self.test.accuracy
 
     @property
+    def measures(self) -> dict[str, float]:
+        """A network's, on the test frames or, with none, the training frames."""
+        score = self.test or self.train
+        return score.measures if score else {}
+
+    @property
     def confusion(self) -> list[list[int]] | None:
         """Of the test frames or, with none, of the training frames."""
         score = self.test or self.train
-        return score and score.confusion
+        return (score and score.confusion) or None
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,13 @@ def rewound(run: Run, frames: int) -> tuple[Run, int]:
     del record.blocks[number:]
     if kept:
         requests = int(table.owners.searchsorted(kept))
-        lengths = {"gaps": requests, "units": requests, "gains": requests, "starts": kept}
+        lengths = {
+            "gaps": requests,
+            "units": requests,
+            "gains": requests,
+            "starts": kept,
+            "spent": kept,
+        }
         arrays = {
             name: record.spool.put(chunk()[: lengths.get(name)])
             for name, chunk in block.arrays.items()
@@ -34,7 +40,7 @@ def rewound(run: Run, frames: int) -> tuple[Run, int]:
     hardware = twin.hardware = run.hardware.reprogrammed(block.episode.program)
     first, registers = history.checkpoint_for(number)
     History(record, hardware).advance(registers, first, -FOREVER, FOREVER)
-    hardware.decision.registers, hardware.decision.pocket = registers, None
+    hardware.core.registers, hardware.core.pocket = registers, None
     hardware.cycle, hardware.frame = record.blocks[-1].end_cycle if record.blocks else 0, frames
     twin.course = twin.lesson = None
     if not table.is_lesson or block.frame_set is None:

@@ -13,8 +13,12 @@ from emulator.program.schema import Program
 _RULE_KEYS = (
     "decision",
     "pipeline",
+    "layers",
     "seed",
-    *(f"training.{key}" for key in ("step", "margin", "rivals", "shuffle", "until", "pocket")),
+    *(
+        f"training.{key}"
+        for key in ("step", "margin", "rivals", "shuffle", "until", "pocket", "schedule")
+    ),
 )
 
 
@@ -42,7 +46,7 @@ class Run:
         if any(old.value_of(key) != program.value_of(key) for key in _RULE_KEYS):
             self.disturb()
         if not program.training.pocket:
-            self.hardware.decision.pocket = None
+            self.hardware.core.pocket = None
 
     def course_for(self, examples: FrameSet) -> Course:
         """The course under way if these are its examples, else a new one."""

@@ -35,6 +35,8 @@ class Teacher:
         )
         self.hardware = hardware = engine.hardware
         self.keys = hardware.program.training
+        # A network's rates and rounding depend on the count of frames, so no state recurs.
+        self.can_cycle = not (self.keys.shuffle or hardware.network)
         self.order = order_of(hardware.program, len(labels), course.first_pass)
         course.prepare(epochs, until_streak=self.keys.until == "streak")
         self.first_pass, self.last_pass = course.passes, course.passes + epochs
@@ -79,8 +81,8 @@ class Teacher:
         self, env: simpy.Environment, quantum: int, interrupted: Callable[[], bool]
     ) -> Process:
         course, hardware = self.course, self.hardware
-        if not self.keys.shuffle and course.position == 0:
-            course.revisits(hardware.decision.registers)
+        if self.can_cycle and course.position == 0:
+            course.revisits(hardware.core.registers)
         while course.passes < self.last_pass:
             order = self.order(course.passes, self._passes_at_once(quantum))
             for start in range(course.position, len(order), quantum):
@@ -108,7 +110,7 @@ class Teacher:
 
     def _passes_at_once(self, quantum: int) -> int:
         """Short passes share a quantum, unless something must look at each one's end."""
-        if self.keys.pocket or not self.keys.shuffle:
+        if self.keys.pocket or self.can_cycle:
             return 1
         course = self.course
         likely_needed = max(8, course.passes)  # shuffles made past convergence are wasted
@@ -117,7 +119,7 @@ class Teacher:
         )
 
     def _end_pass(self) -> Stop | None:
-        course, layer = self.course, self.hardware.decision
+        course, layer = self.course, self.hardware.core
         layer.settle(self.hardware.counters)
         if self.keys.pocket:
             score = int(np.count_nonzero(self.engine.answer(live=True).answers == self.labels))
@@ -125,5 +127,7 @@ class Teacher:
                 course.best_score = score
                 layer.fill_pocket()
         if course.tally.counts[CONVERGED]:
-            return "converged"
-        return "cycling" if not self.keys.shuffle and course.revisits(layer.registers) else None
+            if layer.is_in_last_phase(self.hardware.frame - len(self.labels)):
+                return "converged"
+            course.forget_streak()
+        return "cycling" if self.can_cycle and course.revisits(layer.registers) else None

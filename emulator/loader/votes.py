@@ -22,12 +22,14 @@ class Vote(NamedTuple):
 class Votes:
     """Takes frames in order, a batch at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, units: int) -> None:
+        """The first `units` of a frame's results are its classes'."""
+        self.units = units
         self._closed: list[Vote] = []
         self._open: tuple[tuple[int, int], int, Array] | None = None
 
     def add(self, recordings: Array, labels: Array, sums: Array) -> None:
-        if not len(sums):
+        if not (sums := sums[:, : self.units]).size:
             return
         starts = np.flatnonzero(
             np.append(True, (np.diff(recordings) != 0) | (np.diff(labels) != 0))

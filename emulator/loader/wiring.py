@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,10 @@ def looks_measured(values: Sequence[object], frames: int) -> bool:
 
 def classes_for(program: Program, source: Source, found: Sequence[Any], frames: int) -> Classes:
     if program.training.classes is not None:
-        return Classes(tuple(program.training.classes))
+        return Classes(tuple(program.training.classes), program.has_classes)
+    if not program.has_classes:
+        named = sorted((each for each in found if each is not None), key=str)
+        return Classes(() if looks_measured(found, 0) else tuple(named), are_taught=False)
     if source.typed_by_hand and looks_measured(found, frames):
         raise InputError(
             f'the label column, "{source.layout.label or "the last"}", seems to hold measurements '
@@ -33,16 +37,21 @@ def classes_for(program: Program, source: Source, found: Sequence[Any], frames: 
     return Classes.found_in(found, typed_by_hand=source.typed_by_hand)
 
 
-def wired_for(program: Program, source: Source, batches: Batches, classes: Classes) -> Hardware:
+def wired_for(
+    program: Program, source: Source, batches: Batches, classes: Classes, *, streams: bool = False
+) -> Hardware:
     with source.blamed():
         intake = calibrate(program, source.layout, batches)
+    if streams and intake.scales:
+        intake = replace(intake, scales=intake.scales.for_stream())
     return _assemble(intake, classes)
 
 
 def wired_for_stream(program: Program, source: Source) -> tuple[Hardware, Iterator[Batch]]:
     """The machine and the source's batches. One that can be read only once shows a prefix."""
     looked_at, batches, frames = source.batches, source.batches(), 0
-    is_settled = program.training.classes is not None and not needs_data(program, source.layout)
+    has_classes = program.training.classes is not None or not program.has_classes
+    is_settled = has_classes and not needs_data(program, source.layout)
     if source.once:
         prefix, wanted = [], 0 if is_settled else program.sensor.prefix
         taken = []
@@ -57,7 +66,7 @@ def wired_for_stream(program: Program, source: Source) -> tuple[Hardware, Iterat
         found |= dict.fromkeys([] if batch.labels is None else distinct(batch.labels)[0])
     with source.blamed():
         classes = classes_for(program, source, list(found), frames)
-    return wired_for(program, source, looked_at, classes), batches
+    return wired_for(program, source, looked_at, classes, streams=True), batches
 
 
 def without_data(program: Program, layout: Layout | None) -> Hardware:
@@ -67,14 +76,16 @@ def without_data(program: Program, layout: Layout | None) -> Hardware:
     unknown = {
         "retina.shape": not given.shape,
         "retina.range": needs_data(program, given),
-        "training.classes": not classes,
+        "training.classes": program.has_classes and not classes,
     }
-    if classes is None or any(unknown.values()):
+    if any(unknown.values()):
         raise InputError(
             "train the machine first, or give "
             f"{' and '.join(key for key in unknown if unknown[key])}"
         )
-    return _assemble(calibrate(program, given, list), Classes(tuple(classes)))
+    return _assemble(
+        calibrate(program, given, list), Classes(tuple(classes or ()), program.has_classes)
+    )
 
 
 def _assemble(intake: Intake, classes: Classes) -> Hardware:

@@ -9,7 +9,15 @@ import numpy as np
 from emulator.errors import InputError, quoted
 from emulator.frames import Batch, Layout
 from emulator.limits import MAX_LINES, MAX_WORDS, require_at_most
-from emulator.machine.intake import Intake, features_of, front_end_of, numbers_of, require_finite
+from emulator.machine.intake import (
+    Intake,
+    Sensing,
+    features_of,
+    front_end_of,
+    numbers_of,
+    require_finite,
+)
+from emulator.machine.scales import Scales
 from emulator.program.schema import Program
 from emulator.threads import in_blocks
 from hardware_models.front_end import LONGEST_WINDOW
@@ -22,7 +30,8 @@ Batches = Callable[[], Iterable[Batch]]  # each call starts from the first
 def needs_data(program: Program, layout: Layout) -> bool:
     keys = program.retina
     has_range = keys.range or keys.code == "direct" or layout.kind == "events" or layout.white == 1
-    return bool(program.front_end or layout.words or not has_range)
+    is_measured = program.has_values or program.signals.inputs in ("centred", "standard")
+    return bool(is_measured or program.front_end or layout.words or not has_range)
 
 
 def calibrate(program: Program, source: Layout, batches: Batches) -> Intake:
@@ -31,8 +40,11 @@ def calibrate(program: Program, source: Layout, batches: Batches) -> Intake:
     if layout.words:
         layout = replace(layout, words=_vocabulary(layout, batches()))
     is_picture = layout.kind in ("picture", "events")
-    code = keys.code or ("level" if is_picture else "thermometer")
+    code = keys.code or ("level" if is_picture or program.layers else "thermometer")
     bits = keys.bits or (1 if is_picture else 4)
+    if program.layers and code == "level" and not keys.bits:
+        is_grey = layout.kind == "picture" and layout.white != 1
+        bits = 8 if is_grey else 1 if is_picture else 12
 
     def numbers() -> Iterable[Array]:
         return (numbers_of(program, layout, source, batch) for batch in batches())
@@ -62,7 +74,12 @@ def calibrate(program: Program, source: Layout, batches: Batches) -> Intake:
         np.repeat([bits, 1 if code == "thermometer" else bits], [cells, switches]),
     )
     require_at_most(retina.lines, MAX_LINES, "retina lines")
-    return Intake(program, layout, retina, sampler)
+    intake = Intake(program, layout, retina, sampler)
+    if not program.layers:
+        return intake
+    sensing = Sensing(intake, source, "training")
+    taught = ((sensing.lines(batch), batch.targets) for batch in batches())
+    return replace(intake, scales=Scales.measured(program, retina, taught))
 
 
 def _shaped(program: Program, layout: Layout) -> Layout:

@@ -69,10 +69,11 @@ def loosely(label: Label) -> Label:
 @dataclass(frozen=True)
 class Classes:
     labels: tuple[Label, ...]
+    are_taught: bool = True  # else they only colour pictures, and there may be none
 
     def __post_init__(self) -> None:
         require_at_most(len(self.labels), MAX_CLASSES, "classes")
-        if len(self.labels) < 2:
+        if len(self.labels) < 2 and self.are_taught:
             raise InputError(
                 f"a machine needs two or more classes, got {listed(self.labels) or 'none'}; "
                 "training.classes can declare more"
@@ -105,8 +106,9 @@ class Classes:
     def numbers_of_distinct(self, labels: Sequence[Label | None]) -> Array:
         return np.array([self._number_of(label) for label in labels], np.int32)
 
-    def labels_of(self, numbers: Array) -> Array:
-        return self._as_array.take(numbers)
+    def labels_of(self, answers: Array) -> Array:
+        """Where no classes are taught, an answer is the winning unit's number."""
+        return self._as_array.take(answers) if self.are_taught else answers
 
     def _number_of(self, label: Label | None) -> int:
         if label is None:
@@ -114,7 +116,9 @@ class Classes:
         if label in self._exact:
             return self._exact[label]
         alike = [n for n, known in enumerate(self.labels) if loosely(known) == loosely(label)]
-        if len(alike) != 1:
+        if not (alike or self.are_taught):
+            return UNLABELLED
+        if len(alike) != 1 and self.are_taught:
             raise InputError(
                 f"the label {quoted(label)} is not among the classes {listed(self.labels)}"
             )

@@ -1,18 +1,17 @@
 """The decision layer: weight registers, adders, decision element and reinforcement."""
 
-import copy
 from typing import Any, Self
 
 import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import require_memory
+from emulator.machine.core import Core, Region
 from emulator.machine.schedule import Ports, Stage
 from emulator.program.schema import Decision, Program
 from hardware_models import noise
 from hardware_models.adders import NarrowAdders, WideAdders, carrier_for, rows_at_once
-from hardware_models.bank_adapters import JournalledBank, LateBank, Pending
-from hardware_models.counters import new_counters
+from hardware_models.bank_adapters import Journal, JournalledBank, LateBank, Pending
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import Part, step_parts
@@ -34,13 +33,15 @@ def decision_stages(keys: Decision, inputs: int) -> tuple[Stage, Stage, Stage]:
     )
 
 
-class DecisionLayer:
+class DecisionLayer(Core):
     name = "decision"
+    units: int = 0
+    inputs: int = 0
 
     def __init__(self, program: Program, lines: int, top_level: int, classes: int) -> None:
         keys = program.decision
         self.units = 1 if classes == 2 else classes
-        self.in_use = self.units
+        self.results = self.class_units = self.units
         self.bias = top_level if keys.bias is True else int(keys.bias)
         self.inputs = lines + bool(self.bias)
         self.word = Word(keys.weight_bits)
@@ -51,10 +52,8 @@ class DecisionLayer:
         require_memory(24 * self.units * padded(self.inputs), "the weight registers")
         self.registers = new_registers(self.units, self.inputs, self.word)
         self.registers[:, : self.inputs] = self._initial(program.seed, top_level)
-        self.pocket: Array | None = None
 
     def use(self, program: Program) -> None:
-        """Take the keys that don't change what the registers mean."""
         self.keys, self.rule = program.decision, program.training
         self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
         self.thresholds = self._thresholds()
@@ -68,52 +67,30 @@ class DecisionLayer:
         return self.registers.size * (1 if self.keys.accumulator_bits is None else 16)
 
     @property
-    def answering(self) -> Array:
-        """The bank that answers when no lesson is on: the pocket, if it holds weights."""
-        return self.registers if self.pocket is None else self.pocket
-
-    def arrays(self) -> dict[str, Array]:
-        banks = {"registers": self.registers, "pocket": self.pocket}
-        return {name: bank[:, : self.inputs] for name, bank in banks.items() if bank is not None}
+    def regions(self) -> list[Region]:  # type: ignore[override]
+        return [Region(self.name, 0, self.units, self.inputs, self.word, "bias" * bool(self.bias))]
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.registers = aligned_copy(self.registers)
-        twin.pocket = None if self.pocket is None else aligned_copy(self.pocket)
+        twin = super().copy()
         twin._pending = self._pending and Pending(*map(aligned_copy, self._pending))
         return twin
 
     @property
     def most_requests(self) -> int:
-        """That one correction can make of the bank."""
         return self.units if self.rule.rivals == "all" else min(2, self.units)
 
-    def require_register(self, unit: int, address: int, value: int | None = None) -> None:
-        limits = {
-            "unit": (unit, 0, self.units - 1),
-            "address": (address, 0, self.inputs - 1),
-            "value": (value or 0, self.word.lowest, self.word.highest),
-        }
-        for name, (given, low, high) in limits.items():
-            if not (isinstance(given, int | np.integer) and low <= given <= high):
-                raise InputError(
-                    f"the {name} must be a whole number from {low} to {high}, got {given}"
-                )
+    def require_room_for(self, inputs: Signals) -> None:
+        self.worst_sum(inputs.peak)
+
+    def journal_arrays(self, journal: Journal, first_cycle: int) -> dict[str, Array]:
+        cycles, units, gains = (each[: journal.used[0]] for each in journal[:3])
+        return {"gaps": np.diff(cycles, prepend=first_cycle), "units": units, "gains": gains}
 
     def settle(self, counters: Array) -> None:
-        """Let every update land."""
         if self._pending:
             peak = max(int(self._pending.inputs.max()), -int(self._pending.inputs.min()))
             late = LateBank(self.bank(self.registers, peak, counters), self._pending, 0)
             step_parts((late,), 0, 2**63 - 1)
-
-    def settled_registers(self) -> Array:
-        twin = self.copy()
-        twin.settle(new_counters())
-        return twin.arrays()["registers"]
-
-    def fill_pocket(self) -> None:
-        self.pocket = aligned_copy(self.registers)
 
     def worst_sum(self, peak: int) -> int:
         """The largest magnitude of w·x, for inputs up to `peak`; refuses what int64 can't hold."""
@@ -147,7 +124,6 @@ class DecisionLayer:
     def connect(
         self, inputs: Signals, ports: Ports, *, live: bool
     ) -> tuple[list[tuple[Part, ...]], Array]:
-        """The parts of each stage, and the sums that they leave."""
         bus, sums = self.bus(inputs), aligned_zeros((self.units,), np.int64)
         is_late = self.is_stale and ports.labels is not None
         self._peak = max(self._peak, inputs.peak) if is_late else self._peak

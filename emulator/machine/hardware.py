@@ -7,11 +7,15 @@ from typing import Protocol, Self, final
 
 import numpy as np
 
+from emulator.errors import InputError
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Classes
+from emulator.machine.core import Core
 from emulator.machine.decision import DecisionLayer
 from emulator.machine.intake import Intake
+from emulator.machine.network import Network
 from emulator.machine.schedule import Circuit, Ports, Stage
+from emulator.machine.taps import Taps
 from emulator.program.schema import Program
 from emulator.threads import in_blocks
 from hardware_models.counters import new_counters
@@ -79,21 +83,38 @@ class Hardware:
             )
             lines, top_level = self.association.units, 1
         self.fixed: Sequence[FixedLayer] = [self.association] if self.association else []
-        self.decision = DecisionLayer(program, lines, top_level, len(classes))
+        if program.decision.taps:
+            self.fixed, lines = [Taps.on(program.decision.taps, lines)], len(program.decision.taps)
+        self.core: Core = (
+            Network(intake, len(classes))
+            if program.layers
+            else DecisionLayer(program, lines, top_level, len(classes))
+        )
         self.counters = new_counters()
         # The sequencer's state.
         self.free, self.stalled = np.zeros((2, len(self.passive_stages) + 2), np.int64)
+        self.busy = np.zeros(len(self.core.stages), np.int64)  # of a network's stages, in a stream
         self.cycle = 0  # the next one; likewise the frame and the pass
         self.frame = 0
         self.passes = 0
 
     @property
+    def decision(self) -> DecisionLayer:
+        if not isinstance(self.core, DecisionLayer):
+            raise InputError("that is for the perceptron, not for a machine of [[layers]]")
+        return self.core
+
+    @property
+    def network(self) -> Network | None:
+        return self.core if isinstance(self.core, Network) else None
+
+    @property
     def layers(self) -> list[Layer]:
-        return [*self.fixed, self.decision]
+        return [*self.fixed, self.core]
 
     @property
     def stages(self) -> list[Stage]:
-        return [*self.passive_stages, *self.decision.stages]
+        return [*self.passive_stages, *self.core.stages]
 
     @property
     def passive_stages(self) -> list[Stage]:
@@ -106,7 +127,7 @@ class Hardware:
 
     @property
     def fixed_work(self) -> int:
-        return self.work - self.decision.work
+        return self.work - self.core.work
 
     def arrays(self) -> dict[str, Array]:
         return {
@@ -117,7 +138,7 @@ class Hardware:
 
     def require_room_for(self, lines: Signals) -> None:
         """Refuse inputs so large that a sum could pass 64 bits."""
-        self.decision.worst_sum(self.room_ahead(lines[:0]).peak)
+        self.core.require_room_for(self.room_ahead(lines[:0]) if self.fixed else lines)
 
     def room_ahead(self, lines: Signals) -> Signals:
         """Room for what the fixed layers make of the retina's lines; with none, the lines."""
@@ -144,29 +165,29 @@ class Hardware:
 
     def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> Circuit:
         """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
-        parts, sums = self.decision.connect(inputs, ports, live=live)
+        parts, sums = self.core.connect(inputs, ports, live=live)
         stages = zip(self.stages, [()] * len(self.passive_stages) + parts, strict=False)
-        return Circuit(list(stages), sums, self.sequencer(ports.labels))
+        return Circuit(list(stages), sums, self.sequencer(ports.labels), bool(self.network))
 
     def sequencer(self, labels: Array | None) -> Sequencer:
         return sequencer_for(self.program, self.stages, labels, self.free, self.stalled)
 
     def drain(self) -> None:
         """End an episode or a pass: every update lands, and the pipeline is empty."""
-        self.decision.settle(self.counters)
+        self.core.settle(self.counters)
         self.free[:] = 0
 
     def reprogrammed(self, program: Program) -> Self:
         """The same wires and state, under a program that differs only in how they are used."""
         twin = self.copy()
         twin.program, twin.intake = program, replace(self.intake, program=program)
-        twin.decision.use(program)
-        twin.free[:] = twin.stalled[:] = 0
+        twin.core.use(program)
+        twin.free[:] = twin.stalled[:] = twin.busy[:] = 0
         return twin
 
     def copy(self) -> Self:
         """A machine that shares only what never changes."""
         twin = copy.copy(self)
-        twin.decision, twin.counters = self.decision.copy(), self.counters.copy()
-        twin.free, twin.stalled = self.free.copy(), self.stalled.copy()
+        twin.core, twin.counters = self.core.copy(), self.counters.copy()
+        twin.free, twin.stalled, twin.busy = self.free.copy(), self.stalled.copy(), self.busy.copy()
         return twin

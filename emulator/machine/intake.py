@@ -9,6 +9,7 @@ import numpy as np
 from emulator.errors import InputError, quoted
 from emulator.frames import Batch, Layout
 from emulator.limits import require_memory
+from emulator.machine.scales import Scales
 from emulator.program.quantities import hertz, seconds
 from emulator.program.schema import Program
 from emulator.program.sensing import PHYSICS_KEYS
@@ -35,6 +36,23 @@ class Intake:
     layout: Layout
     retina: Retina
     sampler: Retina | None = None
+    scales: Scales | None = None  # a network's
+
+    @property
+    def width(self) -> int:
+        """The retina's lines, and a network's teacher's."""
+        targets = len(self.scales.centres) if self.scales else 0
+        return self.retina.lines + targets + bool(targets)
+
+    @property
+    def bytes_per_frame(self) -> int:
+        return self.retina.bytes_per_frame if self.width == self.retina.lines else 4 * self.width
+
+    def blank(self, frames: int) -> Signals:
+        """Dark frames, with no teacher."""
+        lines = self.retina.signals_for(np.zeros((frames, 0)))
+        lines.rows[:] = 0
+        return self.scales.with_targets(self.program, lines, None)[0] if self.scales else lines
 
     @cached_property
     def front_end(self) -> FrontEnd | None:
@@ -44,6 +62,8 @@ class Intake:
         """Whether the converters are as many as the layout gives values for."""
         cells = math.prod(self.layout.shape)
         if min(self.layout.shape) < 0 or (self.sampler and self.sampler.cells != cells):
+            return False
+        if self.scales and not self.scales.is_consistent(self.retina.lines):
             return False
         if self.front_end:
             cells = self.front_end.channels * len(self.front_end.names)
@@ -100,6 +120,9 @@ class Sensing:
             frames = np.hstack([frames, switches])
         lines, outside = converted(intake.retina, frames)
         self.outside += outside
+        if intake.scales:
+            lines, outside = intake.scales.with_targets(intake.program, lines, batch.targets)
+            self.outside += outside
         return lines
 
     def _in_range(self, frames: Array) -> Array:

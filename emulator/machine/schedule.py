@@ -6,11 +6,12 @@ from typing import Literal
 
 from hardware_models.bank_adapters import Journal
 from hardware_models.kernels import Part
+from hardware_models.linking import linked
 from hardware_models.sequencers import Sequencer
 from hardware_models.vectors import Array
 from hardware_models.wires import Probe
 
-Phase = Literal["forward", "update"]
+Phase = Literal["forward", "settle", "backward", "update"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Stage:
     latency: int  # cycles from a frame's start here to its result
     interval: int  # cycles from one start to the earliest next
     banks: tuple[str, ...] = ()  # the state arrays that it reads or, in an update, writes
+    least: int | None = None  # where the data decide its cycles, and `latency` is the most
+
+    @property
+    def learns(self) -> bool:
+        """Whether it comes after the answer, and only on a correction."""
+        return self.phase in ("backward", "update")
 
 
 @dataclass(frozen=True)
@@ -30,30 +37,32 @@ class Circuit:
     """
 
     stages: list[tuple[Stage, tuple[Part, ...]]]
-    sums: Array  # the last layer's, for the frame in hand
+    sums: Array  # the results for the frame in hand, each class's d first
     sequencer: Sequencer
+    is_linked: bool = False  # whether its parts are compiled one by one
 
     @cached_property
     def forward(self) -> tuple[Part, ...]:
         """From the start of the sum, to which the sequencer takes a frame."""
-        return self._parts("forward")
+        return self._parts(learns=False)
 
     @cached_property
     def update(self) -> tuple[Part, ...]:
-        return self._parts("update")
+        return self._parts(learns=True)
 
     def probed(self, trace: Array | None) -> "Circuit":
         """The circuit, copying its sums to `trace` when it has decided."""
         if trace is None:
             return self
-        last = [stage for stage, _ in self.stages if stage.phase == "forward"][-1]
+        last = [stage for stage, _ in self.stages if not stage.learns][-1]
         probe = (Probe(self.sums, trace),)
         return replace(
             self, stages=[(stage, parts + probe * (stage is last)) for stage, parts in self.stages]
         )
 
-    def _parts(self, phase: Phase) -> tuple[Part, ...]:
-        return tuple(part for stage, parts in self.stages if stage.phase == phase for part in parts)
+    def _parts(self, *, learns: bool) -> tuple[Part, ...]:
+        found = [part for stage, parts in self.stages if stage.learns == learns for part in parts]
+        return (linked(found),) if self.is_linked else tuple(found)
 
 
 @dataclass(frozen=True)
@@ -64,3 +73,5 @@ class Ports:
     counters: Array
     labels: Array | None = None  # without them the machine only answers
     journal: Journal | None = None
+    busy: Array | None = None  # a network adds each of its stages' cycles here
+    first_frame: int = 0  # in the machine's life

@@ -15,6 +15,7 @@ from emulator.errors import InputError, listed, quoted
 from emulator.files import PathLike
 from emulator.limits import MAX_PROGRAM_BYTES, require_at_most
 from emulator.program.fields import Section
+from emulator.program.layers import ADJUSTABLE_KEYS
 from emulator.program.schema import DATA_KEYS, PATH_KEYS, WIRING_KEYS, Program
 
 Tree = dict[str, Any]
@@ -25,6 +26,7 @@ _WANTED = {
     "bool_type": "must be true or false",
     "string_type": "must be text",
     "list_type": "must be a list",
+    "string_pattern_mismatch": "must be up to 16 of a–z, 0–9 and _, the first a letter",
     "model_type": "must be a table of keys",
 }
 
@@ -144,6 +146,10 @@ def _plain(value: Any) -> Any:
 
 def _set(name: str, tree: Tree, dotted: str, value: Any) -> None:
     *sections, key = dotted.split(".")
+    if sections[:1] == ["layers"]:
+        for layer in _layers_named(name, tree, sections[1:]):
+            _set(name, layer, key, value)
+        return
     for section in sections:
         if tree.get(section) is None:
             if value is None:
@@ -156,6 +162,22 @@ def _set(name: str, tree: Tree, dotted: str, value: Any) -> None:
         tree.pop(key, None)
     else:
         tree[key] = value
+
+
+def _layers_named(name: str, tree: Tree, chosen: list[str]) -> list[Tree]:
+    """layers.NAME.key is one layer's, and layers.key every layer's."""
+    given = tree.get("layers")
+    layers = {
+        str(layer.get("name") or f"layer{number}"): layer
+        for number, layer in enumerate(given if isinstance(given, list) else [], 1)
+        if isinstance(layer, dict)
+    }
+    if not layers or (chosen and ".".join(chosen) not in layers):
+        raise InputError(
+            f"{name}: no such layer as {quoted('.'.join(['layers', *chosen]))}; it has "
+            f"{listed(layers) or 'no [[layers]]'}"
+        )
+    return [layers[chosen[0]]] if chosen else list(layers.values())
 
 
 def sections_of(model: type[Section]) -> dict[str, type[Section]]:
@@ -210,8 +232,19 @@ def require_same_wires(name: str, old: Program, new: Program) -> None:
         value = program.value_of(key)
         return value.model_dump() if isinstance(value, Section) else value
 
-    for key in WIRING_KEYS:
-        if wiring(new, key) != wiring(old, key):
+    differences = {key: wiring(new, key) != wiring(old, key) for key in WIRING_KEYS}
+    differences["layers"] = len(old.layers) != len(new.layers)
+    for before, after in zip(old.network, new.network, strict=False):
+        kept = {key: value for key, value in before if key not in ADJUSTABLE_KEYS}
+        differences |= (
+            {f"layers.{key}": getattr(after, key) != kept[key] for key in kept}
+            if before != after
+            else {}
+        )
+        if any(differences.values()):
+            break
+    for key, differs in differences.items():
+        if differs:
             raise InputError(
                 f"{name}: {key} is fixed once a machine is wired; train anew from its program"
             )

@@ -14,6 +14,7 @@ from emulator.program.fields import (
     between,
     expecting,
 )
+from emulator.program.layers import Layer, Signals, resolved
 from emulator.program.sensing import PHYSICS_KEYS, FrontEnd, Scene, Sensor, Stimuli, Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
@@ -40,11 +41,13 @@ class Retina(Section):
     )
     code: Literal["level", "thermometer", "direct"] | None = Field(
         default=None,
-        description="How a cell drives its lines. Default: `thermometer` for tables and logs, else "
-        "`level`.",
+        description="How a cell drives its lines. Default: `thermometer` for a perceptron's tables "
+        "and logs, else `level`.",
     )
     bits: Annotated[int, between(1, 16)] | None = Field(
-        default=None, description="Each converter's width. Default: 4 for tables and logs, else 1."
+        default=None,
+        description="Each converter's width. Default: 4 for tables and logs, else 1; with "
+        "`[[layers]]`, 12 and 8.",
     )
     range: (
         Annotated[Pair | list[Pair], expecting("[low, high], or one such pair for each column")]
@@ -114,6 +117,10 @@ class Decision(Section):
         default=0,
         description="Rows of registers across the adder tree. Each adds a cycle to a sum's "
         "latency, and shortens the critical path.",
+    )
+    taps: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] | None = Field(
+        default=None,
+        description="With no A-units: the retina lines that have registers. Default: all.",
     )
     bias: Annotated[bool | Int64, expecting("a whole number, true or false")] = Field(
         default=True,
@@ -196,6 +203,11 @@ class Training(Section):
     epochs: Annotated[int, between(0, 10**7)] = Field(
         default=100, description="The most passes in a lesson."
     )
+    schedule: Annotated[int, between(1, 2**40)] | None = Field(
+        default=None,
+        description="With `[[layers]]`: the frames over which rates anneal. Default: `epochs` "
+        "passes over the first examples; 10,000 for a machine that first learns from a stream.",
+    )
     shuffle: bool = Field(default=True, description="Whether each pass has a new order.")
     until: Literal["pass", "streak"] = Field(
         default="pass",
@@ -224,6 +236,8 @@ class Program(Section):
     association: Association | None = None
     decision: Decision = Field(default_factory=Decision)
     pipeline: Pipeline | None = None
+    signals: Signals = Field(default_factory=Signals)
+    layers: list[Layer] = Field(default=[], max_length=32)
     record: Recording = Field(default_factory=Recording)
     training: Training = Field(default_factory=Training)
 
@@ -236,6 +250,9 @@ class Program(Section):
             raise ValueError(
                 'training.until = "streak" proves nothing on stale weights: use "pass"'
             )
+        if self.association and self.decision.taps:
+            raise ValueError("decision.taps belongs to a machine with no [association]")
+        self._check_layers()
         if self.front_end and not isinstance(self.sensor.window, int):
             raise ValueError("front_end works on a log's windows: give sensor.window in samples")
         for key in PHYSICS_KEYS if self.retina.code == "direct" and not self.front_end else ():
@@ -245,6 +262,52 @@ class Program(Section):
                 )
         return self
 
+    def _check_layers(self) -> None:
+        for dotted in _PERCEPTRON_KEYS if self.layers else _NETWORK_KEYS:
+            *section, key = dotted.split(".")
+            holder = getattr(self, section[0]) if section else self
+            if holder.gives(key) and getattr(holder, key) is not None:
+                raise ValueError(
+                    f"{dotted} belongs to "
+                    + ("the perceptron, not to [[layers]]" if self.layers else "[[layers]]")
+                )
+        if self.sensor.ahead and "values" not in self.targets:
+            raise ValueError('sensor.ahead needs a layer with targets = "values"')
+        if self.training.pocket and not self.has_classes:
+            raise ValueError("training.pocket needs a machine that is taught classes")
+        if "classes" in self.targets and self.takes_values_as_labels:
+            raise ValueError('with classes too, name the columns in place of targets = "values"')
+
+    @property
+    def network(self) -> list[Layer]:
+        """The layers, with nothing left to their neighbours."""
+        return resolved(self.layers)
+
+    @property
+    def targets(self) -> list[str | list[str | int]]:
+        return (
+            [layer.targets for layer in self.network if layer.targets]
+            if self.layers
+            else ["classes"]
+        )
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether it is taught them, and answers with one."""
+        return "classes" in self.targets
+
+    @property
+    def has_values(self) -> bool:
+        return any(each != "classes" for each in self.targets)
+
+    @property
+    def takes_values_as_labels(self) -> bool:
+        return "values" in self.targets and not self.sensor.ahead
+
+    @property
+    def target_columns(self) -> list[str | int]:
+        return [column for each in self.targets if isinstance(each, list) for column in each]
+
     def value_of(self, dotted: str) -> object:
         value: object = self
         for name in dotted.split("."):
@@ -252,25 +315,18 @@ class Program(Section):
         return value
 
 
+_PERCEPTRON_KEYS = (
+    *("association", "decision", "pipeline"),
+    *(f"training.{key}" for key in ("rule", "step", "margin", "rivals", "until")),
+)
+_NETWORK_KEYS = ("signals", "training.schedule", "sensor.ahead")
 DATA_KEYS = ("training.data", "training.examples", "stimuli")
 PATH_KEYS = (
     *("training.data", "training.test", "training.labels"),
     *("association.wiring", "clock.technology"),
 )
 WIRING_KEYS = (
-    *(
-        "retina",
-        "association",
-        "front_end.bits",
-        "front_end.rms",
-        "front_end.peak",
-        "front_end.bands",
-    ),
-    *(
-        "sensor.polarity",
-        "decision.weight_bits",
-        "decision.bias",
-        "decision.initial",
-        "training.classes",
-    ),
+    *("retina", "association", "signals", "sensor.polarity", "sensor.ahead", "training.classes"),
+    *(f"front_end.{key}" for key in ("bits", "rms", "peak", "bands")),
+    *(f"decision.{key}" for key in ("weight_bits", "taps", "bias", "initial")),
 )

@@ -75,6 +75,10 @@ class Sensor(Section):
     hop: Annotated[int, between(1, 10**8)] | None = Field(
         default=None, description="Samples from one frame's start to the next. Default: `window`."
     )
+    ahead: Annotated[int, between(1, 10**6)] | None = Field(
+        default=None,
+        description="To forecast a log: a window's targets are the sample so many after its last.",
+    )
     sample_rate: Frequency | None = Field(
         default=None,
         description="Of a log with no time column; it gives the frames their timestamps.",
@@ -110,7 +114,7 @@ class Sensor(Section):
         for key, arrivals in _KEYS_OF_ARRIVALS.items():
             if self.gives(key) and self.arrivals != arrivals:
                 raise ValueError(f'sensor.{key} belongs to sensor.arrivals = "{arrivals}"')
-        for key in ("hop", "sample_rate"):
+        for key in ("hop", "ahead", "sample_rate"):
             if getattr(self, key) and not isinstance(self.window, int):
                 raise ValueError(
                     f"sensor.{key} belongs to a log, and needs sensor.window in samples"

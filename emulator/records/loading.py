@@ -16,6 +16,7 @@ from emulator.loader.state import Run
 from emulator.machine.classes import Classes
 from emulator.machine.hardware import Hardware
 from emulator.machine.intake import Intake
+from emulator.machine.scales import Scales
 from emulator.program.reading import anchored, checked, require_same_wires
 from emulator.program.schema import Program
 from emulator.records.archive import Reader
@@ -50,7 +51,7 @@ def _run(reader: Reader, manifest: Manifest, folder: Path) -> Run:
         require_same_wires(reader.name, programs[0], program)
     run = Run(_hardware(reader, manifest, programs[0]))
     hardware = run.hardware
-    store = FrameStore(reader, manifest.chunks, hardware.intake.retina.signals_for(np.empty(0)))
+    store = FrameStore(reader, manifest.chunks, hardware.intake.blank(0))
     sets = [
         store.frame_set(number, each.count, each.digest, len(hardware.classes))
         for number, each in enumerate(manifest.sets)
@@ -63,7 +64,7 @@ def _run(reader: Reader, manifest: Manifest, folder: Path) -> Run:
         frame_set = None if entry.frame_set is None else sets[entry.frame_set]
         run.record.add(_block(reader, number, entry, episodes[entry.episode], frame_set, hardware))
     streamed = sum(block.frames for block in run.record.blocks if block.episode.kind == "stream")
-    run.record.stream_bytes = streamed * hardware.intake.retina.bytes_per_frame
+    run.record.stream_bytes = streamed * hardware.intake.bytes_per_frame
     if manifest.course:
         run.course = _course(reader, manifest.course, sets[manifest.course.frame_set])
     if lesson := manifest.lesson:
@@ -82,18 +83,36 @@ def _retina(reader: Reader, key: str, code: Code) -> Retina:
     return Retina(code, low, high, bits)
 
 
+def _scales(reader: Reader) -> Scales:
+    reals = (
+        reader.array(f"scales.{key}").astype(np.float64)
+        for key in ("gains", "offsets", "centres", "spreads")
+    )
+    return Scales(*reals, counts=reader.array("scales.counts").astype(np.int64))  # type: ignore[misc]
+
+
 def _hardware(reader: Reader, manifest: Manifest, program: Program) -> Hardware:
     sampler = _retina(reader, "sampler", "level") if program.front_end else None
-    intake = Intake(program, manifest.layout, _retina(reader, "retina", manifest.code), sampler)
+    intake = Intake(
+        program,
+        manifest.layout,
+        _retina(reader, "retina", manifest.code),
+        sampler,
+        _scales(reader) if program.layers else None,
+    )
     _require(intake.is_consistent(), "the retina's size")
     wires = reader.array("association.wires") if program.association else None
-    hardware = Hardware(intake, Classes(tuple(manifest.classes)), wires)
-    if "decision.pocket" in reader:
-        hardware.decision.fill_pocket()
+    hardware = Hardware(intake, Classes(tuple(manifest.classes), program.has_classes), wires)
+    if f"{hardware.core.name}.pocket" in reader:
+        hardware.core.fill_pocket()
     for key, array in hardware.arrays().items():
-        array[...] = (
-            _weights(reader, key, hardware) if key.startswith("decision.") else reader.array(key)
-        )
+        if key.endswith(".connected"):
+            stored = reader.array(key) != 0
+            _require(np.array_equal(stored.sum(1), array.sum(1)), "a layer's connections")
+            array[...] = stored
+        else:
+            is_bank = key.startswith(hardware.core.name)
+            array[...] = _weights(reader, key, hardware) if is_bank else reader.array(key)
     hardware.cycle, hardware.frame, hardware.passes = (
         manifest.cycle,
         manifest.frame,
@@ -103,10 +122,16 @@ def _hardware(reader: Reader, manifest: Manifest, program: Program) -> Hardware:
 
 
 def _weights(reader: Reader, key: str, hardware: Hardware) -> Array:
-    weights, layer = reader.array(key), hardware.decision
+    weights, layer = reader.array(key), hardware.core
     is_right = weights.shape == (layer.units, layer.inputs) and weights.dtype.kind == "i"
-    if not (
-        is_right and layer.word.lowest <= weights.min() and weights.max() <= layer.word.highest
+    if (
+        not is_right
+        or weights[~layer.exists()].any()
+        or any(
+            weights[each.rows].min() < each.word.lowest
+            or weights[each.rows].max() > each.word.highest
+            for each in layer.regions
+        )
     ):
         raise InputError(f"{reader.name}: this run file's {key} are not well formed")
     return weights
@@ -120,11 +145,8 @@ def _block(
     frame_set: FrameSet | None,
     hardware: Hardware,
 ) -> Block:
-    needed = {
-        "lesson": {"gaps", "units", "gains"},
-        "stream": {"gaps", "units", "gains", "starts"},
-        "poke": {"poke"},
-    }
+    journal = {"usual", "spent"} if hardware.network else {"gaps", "units", "gains"}
+    needed = {"lesson": journal, "stream": journal | {"starts"}, "poke": {"poke"}}
     _require(
         {*entry.arrays} - {"checkpoint"} == needed[episode.kind]
         and (number or "checkpoint" in entry.arrays),
@@ -141,7 +163,7 @@ def _block(
             _weights, reader, f"blocks/{number}/checkpoint", hardware
         )
     if "poke" in arrays:
-        hardware.decision.require_register(*arrays["poke"]().tolist())
+        hardware.core.require_register(*arrays["poke"]().tolist())
     fields = entry.model_dump(exclude={"episode", "frame_set", "arrays"})
     return Block(episode, frame_set, **fields, arrays=arrays)
 

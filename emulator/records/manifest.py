@@ -37,7 +37,9 @@ class BlockEntry(_Entry):
     end_cycle: Count
     shown: Count
     free: list[Count]
-    arrays: list[Literal["checkpoint", "gaps", "units", "gains", "starts", "poke"]]
+    arrays: list[
+        Literal["checkpoint", "gaps", "units", "gains", "usual", "spent", "starts", "poke"]
+    ]
 
 
 class CourseEntry(_Entry):

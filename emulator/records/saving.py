@@ -99,6 +99,8 @@ def _state(run: Run) -> dict[str, Array]:
                 f"{key}.high": part.high,
                 f"{key}.bits": narrowed(part.bits),
             }
+    if intake.scales:
+        arrays |= {f"scales.{key}": array for key, array in vars(intake.scales).items()}
     if course := run.course:
         arrays["course.counts"] = course.tally.counts
         arrays["course.curve"] = course.tally.curve[: course.passes + 1]
@@ -117,7 +119,7 @@ def _frames_to_keep(run: Run, sets: list[FrameSet]) -> list[Array]:
     lessons = {block.frame_set for block in history.blocks if block.episode.kind == "lesson"}
     corrected = {}
     for frame_set in reversed(sets):  # the latest examples are those that resuming needs
-        size = frame_set.count * hardware.intake.retina.bytes_per_frame
+        size = frame_set.count * hardware.intake.bytes_per_frame
         if frame_set in lessons and size > room:
             corrected[frame_set] = np.zeros(frame_set.count, bool)
         elif frame_set in lessons:

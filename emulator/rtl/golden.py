@@ -57,6 +57,8 @@ class Golden:
     """The latest unbroken stretch or, where there is none, one new pass on a copy."""
 
     def __init__(self, machine: Machine) -> None:
+        if machine.program.layers:
+            raise InputError("[[layers]] cannot be exported: only the perceptron can")
         self.history, self.notes = machine.history, list[str]()
         self._blocks = _latest_stretch(self.history)
         if not (self._blocks and self.history.timetable(self._blocks[0]).kept[0]):

@@ -122,7 +122,7 @@ class Perceptron(wiring.Component):  # type: ignore[misc]
         self._occupied.append(busy)
         *_, loads, starts = net.delayed("entered", enters, 1 + bool(size.a_units), resets=True)
         net.drive(self._start, starts)
-        lines = self.in_frame
+        lines = self._taken_lines()
         if size.a_units:
             lines = self._associate(net.register("retina", lines, enters))
         whole = self._with_bias(lines)
@@ -134,7 +134,7 @@ class Perceptron(wiring.Component):  # type: ignore[misc]
     def _pipelined_intake(self, goes_on: Value) -> tuple[Value, Value]:
         """Each stage keeps its frame until the next takes it."""
         net, size = self._net, self._size
-        lines, teacher = self.in_frame, Cat(self.in_label, self.in_learn)
+        lines, teacher = self._taken_lines(), Cat(self.in_label, self.in_learn)
         takes = self.in_valid & self.in_ready
         has_room = Signal(name="has_room")
         net.drive(self.in_ready, net.run & has_room & ~self.reg_valid)
@@ -161,6 +161,10 @@ class Perceptron(wiring.Component):  # type: ignore[misc]
         return now[:width], net.delayed("teacher", teacher, size.program.decision.tree_registers)[
             -1
         ]
+
+    def _taken_lines(self) -> Value:
+        taps, bits = self._size.program.decision.taps, self._size.level_bits
+        return Cat(self.in_frame[line * bits :][:bits] for line in taps) if taps else self.in_frame
 
     def _associate(self, retina: Value) -> Value:
         """Inverting an inhibitory level, and a signed one's top bit, leaves only bits to count."""

@@ -166,7 +166,7 @@ def _manifest(golden: Golden) -> dict[str, Any]:
             "words": size.words,
             "bits": size.weight_bits,
             "register": "unit * inputs + address; word = address // lanes; lane = address % lanes",
-            "addresses": "A-units" if keys else "retina lines",
+            "addresses": "A-units" if keys else program.decision.taps or "retina lines",
             "bias_address": size.inputs - 1 if size.bias else None,
             "bias_level": size.bias or None,
         },

@@ -1,13 +1,14 @@
 """Frames that are already in an array."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from emulator.errors import InputError
 from emulator.frames import Batch, Layout
-from emulator.sensors.source import BATCH_BYTES, Source
+from emulator.sensors.source import BATCH_BYTES, Source, Wrapper
 from hardware_models.vectors import Array
 
 _BYTES_BESIDE = 256  # about what the stamps and labels of a frame take, however small it is
@@ -24,6 +25,7 @@ class ArraySource(Source):
         *,
         times: Any = None,
         white: int | None = None,
+        targets: Any = None,
     ) -> None:
         frames = _as_frames(name, frames)
         super().__init__(
@@ -32,6 +34,7 @@ class ArraySource(Source):
         self.whole = Batch(
             frames,
             None if labels is None else _one_each(name, "label", labels, len(frames)),
+            targets=None if targets is None else as_targets(name, targets, len(frames)),
             times=None
             if times is None
             else _as_nanoseconds(name, _one_each(name, "time", times, len(frames))),
@@ -71,6 +74,28 @@ def _as_frames(name: str, given: Any) -> Array:
             f"{frames.shape}"
         )
     return frames
+
+
+def as_targets(name: str, given: Any, frames: int) -> Array:
+    """A row for each frame, with NaN for None."""
+    try:
+        targets = np.array(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: the values to learn must be numbers ({error})") from None
+    if targets.shape[:1] != (frames,) or targets.ndim > 2 or (np.abs(targets) > 1e150).any():
+        raise InputError(
+            f"{name}: expected a finite value, or a row of them, for each of {frames:,} frames"
+        )
+    return targets.reshape(frames, -1)
+
+
+class LabelsAsTargets(Wrapper):
+    def _batches(self) -> Iterator[Batch]:
+        for batch in self._inner_batches():
+            if batch.labels is not None and batch.targets is None:
+                targets = as_targets(self.name, batch.labels, len(batch))
+                batch = replace(batch, labels=None, targets=targets)
+            yield batch
 
 
 def _one_each(name: str, noun: str, given: Any, frames: int) -> Array:

@@ -17,7 +17,7 @@ from emulator.frames import Layout
 from emulator.program.schema import Program
 from emulator.program.sensing import Table
 from emulator.sensors import array_files, event_files, folders, patterns
-from emulator.sensors.arrays import ArraySource
+from emulator.sensors.arrays import ArraySource, LabelsAsTargets
 from emulator.sensors.events import EventFrames, resolution_for
 from emulator.sensors.iterables import IterableSource, split_item
 from emulator.sensors.pictures import Animation, Pictures, is_animated
@@ -75,8 +75,16 @@ class Opener:
 
     def open(self, given: Any, labels: Any = None, times: Any = None) -> Source:
         """`labels` is an array beside an array, or else the path of a table of labels."""
+        return self.valued(self._open(given, labels, times))
+
+    def valued(self, source: Source) -> Source:
+        """Labels are values, where the machine is taught those and no classes."""
+        are_values = self.program.has_values and not self.program.has_classes
+        return LabelsAsTargets(source, source.layout) if are_values else source
+
+    def _open(self, given: Any, labels: Any, times: Any) -> Source:
         if isinstance(labels, str | os.PathLike):
-            return self.labelled_by(Path(labels)).open(given, None, times)
+            return self.labelled_by(Path(labels))._open(given, None, times)
         if isinstance(given, Source):
             return given
         if not isinstance(given, str | os.PathLike):
@@ -90,7 +98,7 @@ class Opener:
             return self._table(path, partial(self._pipe, "standard input", sys.stdin.buffer))
         if str(given) == "scene" and not path.exists():
             return SceneSource(
-                self.program, self.classes, "training scene" if self.training else "scene"
+                self.program, self.classes or None, "training scene" if self.training else "scene"
             )
         if not path.exists():
             raise InputError(f"{given}: no such file or folder")
@@ -219,7 +227,9 @@ class Opener:
         if hasattr(given, "__array__") or is_plain or not _is_iterable(given):
             is_samples = isinstance(self.program.sensor.window, int) and np.ndim(given) == 1
             frames = np.asarray(given)[:, None] if is_samples else given
-            return self._as_log(ArraySource("frames", frames, labels, times=times), Path())
+            labels, targets = self._labels_and_targets(labels)
+            source = ArraySource("frames", frames, labels, times=times, targets=targets)
+            return self._as_log(source, Path())
         extras = [each for each in (labels, times) if each is not None]
         if extras:
             given = _zipped(given, labels, times)
@@ -232,6 +242,14 @@ class Opener:
                 given if is_sequence else itertools.chain([first], items), sized
             )
         return self._as_log(IterableSource(first, items, one_by_one=self.one_by_one), Path())
+
+    def _labels_and_targets(self, given: Any) -> tuple[Any, Any]:
+        """A machine that is taught both takes them as a pair."""
+        if not self.program.has_values or given is None:
+            return given, None
+        if not self.program.has_classes:
+            return None, given
+        return given if isinstance(given, tuple) and len(given) == 2 else (given, None)
 
     def _recordings(self, items: Iterable[Any], sized: list[Any]) -> Source:
         resolution = resolution_for(self.program, self.known, sized)
@@ -270,6 +288,8 @@ class Opener:
             self.known,
             self._has_own_labels,
             not sensor.window,
+            tuple(self.program.target_columns),
+            self.labelled and not self._needs_labels,
         )
         return self._as_log(TableSource(grid_for(wanted), self.program.table, wanted, sensor), path)
 
@@ -281,14 +301,22 @@ class Opener:
             Sampled(source, keys) if is_log and keys.sample_rate else source, path
         )
         classes = self.classes or self.program.training.classes or ()
-        return Windowed(source, keys, classes) if is_log else source
+        return (
+            Windowed(source, keys, classes if self.program.has_classes else None)
+            if is_log
+            else source
+        )
 
     def _with_spans(self, source: Source, path: Path) -> Source:
         return Labelled(source, spans_for(self.spans, path)) if self.labels_file else source
 
     @property
     def _has_own_labels(self) -> bool:
-        return self.labelled and not self.labels_file
+        return self.labelled and not self.labels_file and self._needs_labels
+
+    @cached_property
+    def _needs_labels(self) -> bool:
+        return self.program.has_classes or self.program.takes_values_as_labels
 
     @cached_property
     def _shape(self) -> tuple[int, ...] | None:

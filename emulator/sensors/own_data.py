@@ -32,7 +32,7 @@ def own_training_data(name: str, opener: Opener) -> Source:
     if program.stimuli:
         return stimuli.training_stimuli(program, program.stimuli)
     if keys.examples is not None:
-        return _examples(f"{name}: training.examples", keys.examples)
+        return opener.valued(_examples(f"{name}: training.examples", keys.examples, program))
     if keys.data:
         return replace(opener, training=True).open(keys.data, keys.labels)
     if program.scene:
@@ -53,24 +53,34 @@ def own_test_data(opener: Opener) -> Source | None:
         return None
     if program.stimuli:
         return stimuli.unseen_stimuli(program, program.stimuli)
-    return opener.part(Path(keys.data), testing=True) if keys.data else None
+    part = opener.part(Path(keys.data), testing=True) if keys.data else None
+    return part and opener.valued(part)
 
 
-def _examples(name: str, rows: list[list[Any]]) -> Source:
+def _examples(name: str, rows: list[list[Any]], program: Program) -> Source:
     if rows and all(len(row) == 2 and isinstance(row[0], str) for row in rows):
         pictures = [patterns.read_patterns(name, row[0].split()).whole.frames[0] for row in rows]
         return ArraySource(name, pictures, [row[1] for row in rows], white=1)
+    is_taught = program.has_classes or program.takes_values_as_labels
+    has_label = is_taught or any(row and isinstance(row[-1], str) for row in rows)
+    count = max(1, len(rows[0]) - has_label) if rows else 1
     for number, row in enumerate(rows, 1):
-        if (
-            len(row) != len(rows[0])
-            or len(row) < 2
-            or any(isinstance(cell, str) for cell in row[:-1])
-        ):
-            wanted = max(1, len(rows[0]) - 1)
+        if len(row) != count + has_label or any(isinstance(cell, str) for cell in row[:count]):
             raise InputError(
-                f"{name}, row {number}: expected {wanted} numbers and a label, got {quoted(row)}"
+                f"{name}, row {number}: expected {count} numbers{' and a label' * has_label}, got "
+                f"{quoted(row)}"
             )
-    return ArraySource(name, [row[:-1] for row in rows], [row[-1] for row in rows])
+    columns = [
+        each - 1 for each in program.target_columns if isinstance(each, int) and each <= count
+    ]
+    if len(columns) < len(program.target_columns):
+        raise InputError(f"{name}: a layer's targets must be column numbers from 1 to {count}")
+    return ArraySource(
+        name,
+        [[cell for place, cell in enumerate(row[:count]) if place not in columns] for row in rows],
+        [row[-1] for row in rows] if has_label else None,
+        targets=[[row[place] for place in columns] for row in rows] if columns else None,
+    )
 
 
 def read_numbers(path: Path) -> Array:

@@ -39,7 +39,8 @@ class Sampled(Wrapper):
 class Windowed(Wrapper):
     """No window crosses a change of label or group, or a row that was left out."""
 
-    def __init__(self, inner: Source, keys: Sensor, classes: Sequence[object]) -> None:
+    def __init__(self, inner: Source, keys: Sensor, classes: Sequence[object] | None) -> None:
+        """`classes` is None where labels are not classes, and so part nothing."""
         self.classes = classes
         if not isinstance(keys.window, int):
             raise InputError(
@@ -49,21 +50,23 @@ class Windowed(Wrapper):
         self.window, self.hop = keys.window, keys.hop or keys.window
         shape = (self.window, *inner.layout.shape)
         super().__init__(inner, replace(inner.layout, kind="series", shape=shape))
-        self.overlap = (self.window - 1) // self.hop
+        self.ahead = keys.ahead or 0
+        self.overlap = (self.window + self.ahead - 1) // self.hop
 
     def _batches(self) -> Iterator[Batch]:
         tail: Batch | None = None  # the unfinished stretch: its last sample, and any still needed
         start = used = 0  # in it: where the next window starts, and where the last one ended
-        for batch in self._inner_batches():
+        span = self.window + self.ahead
+        for batch in self._padded():
             gaps = np.zeros(len(batch), bool) if batch.after_gap is None else batch.after_gap
             batch = replace(batch, after_gap=gaps)
             batch = Batch.joined([tail, batch]) if tail else batch
             starts = []
             for first, end in itertools.pairwise([0, *_breaks(batch, self.classes), len(batch)]):
                 start, used = (start, used) if first == 0 else (first, first)
-                starts.append(np.arange(start, end - self.window + 1, self.hop))
+                starts.append(np.arange(start, end - span + 1, self.hop))
                 if len(starts[-1]):
-                    start, used = starts[-1][-1] + self.hop, starts[-1][-1] + self.window
+                    start, used = starts[-1][-1] + self.hop, starts[-1][-1] + span
                 if end < len(batch):
                     self._note_unused(batch, end, end - used)
             yield from self._frames(batch, np.concatenate(starts))
@@ -71,6 +74,14 @@ class Windowed(Wrapper):
             tail, start, used = batch[cut:], start - cut, used - cut
         if tail:
             self._note_unused(tail, len(tail), len(tail) - used)
+
+    def _padded(self) -> Iterator[Batch]:
+        """The last windows are forecasts of samples that have not come."""
+        for batch in self._inner_batches():
+            yield batch
+        if self.ahead:
+            last = batch[np.full(self.ahead, -1)]
+            yield replace(last, frames=last.frames * np.nan, after_gap=None)
 
     def _note_unused(self, batch: Batch, end: int, count: int) -> None:
         if count > 0:
@@ -84,6 +95,9 @@ class Windowed(Wrapper):
         for piece in (starts[i : i + size] for i in range(0, len(starts), size)):
             windows = sliding_window_view(samples.frames, self.window, axis=0).transpose(0, 2, 1)
             last = samples[piece + self.window - 1]
+            if self.ahead:
+                targets = samples.frames[piece + self.window + self.ahead - 1]
+                last = replace(last, targets=targets.astype(np.float64))
             rows = None if samples.rows is None else samples.rows[piece]
             yield replace(
                 last,
@@ -94,12 +108,12 @@ class Windowed(Wrapper):
             )
 
 
-def _breaks(batch: Batch, classes: Sequence[object]) -> list[int]:
+def _breaks(batch: Batch, classes: Sequence[object] | None) -> list[int]:
     assert batch.after_gap is not None
     is_break = batch.after_gap[1:].copy()
     if batch.groups is not None:
         is_break |= batch.groups[1:] != batch.groups[:-1]
-    if batch.labels is not None:
+    if batch.labels is not None and classes is not None:
         for place in np.flatnonzero(batch.labels[1:] != batch.labels[:-1]).tolist():
             one, other = pair = batch.labels[place : place + 2].tolist()
             are_apart = None in pair or (one in classes and other in classes)

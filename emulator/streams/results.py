@@ -15,6 +15,7 @@ class TimedAnswers:
 
     frames: Array  # each one's number among all that were offered
     answers: Array
+    values: Array | None  # a network's real outputs
     labels: Array  # None where there is none
     arrived: Array
     started: Array
@@ -57,6 +58,7 @@ class StreamReport:
     corrections: int
     weight_overflows: int
     accumulator_overflows: int
+    lost_updates: int
     outside_range: int
     events: dict[str, int]  # an event camera's: binned and dropped
     pace: str  # in words: the source's own timestamps, or the schedule

@@ -13,6 +13,7 @@ from emulator.history.record import Episode, Record
 from emulator.history.recorder import Recorder
 from emulator.loader.examples import class_numbers
 from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.measures import Measures, values_of
 from emulator.loader.results import Score, recording_answers
 from emulator.loader.votes import Votes
 from emulator.machine.hardware import Hardware
@@ -22,7 +23,12 @@ from emulator.sensors.arrivals import Arrivals
 from emulator.sensors.source import Source
 from emulator.streams.results import Occupancy, StreamReport, TimedAnswers
 from emulator.streams.statistics import Statistics
-from hardware_models.counters import ACCUMULATOR_OVERFLOWS, WEIGHT_OVERFLOWS, new_counters
+from hardware_models.counters import (
+    ACCUMULATOR_OVERFLOWS,
+    LOST_UPDATES,
+    WEIGHT_OVERFLOWS,
+    new_counters,
+)
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
@@ -83,9 +89,11 @@ class Stream:
         self.queue = Queue.empty(self.keys.queue, self.keys.when_full, self.first_cycle)
         deadline = self.keys.deadline and math.floor(seconds(self.keys.deadline) * self.frequency)
         self.statistics = Statistics(
-            len(hardware.classes), None if self.keys.deadline is None else int(deadline or 0)
+            len(hardware.classes) * hardware.classes.are_taught,
+            None if self.keys.deadline is None else int(deadline or 0),
         )
-        self.votes, self.counters = Votes(), new_counters()
+        self.votes, self.counters = Votes(hardware.core.class_units), new_counters()
+        self.measures = Measures(hardware)
         self.offered = 0
         self._waiting: _Offer | None = None
         self._depths = np.zeros(0, np.int32)
@@ -106,7 +114,7 @@ class Stream:
             interrupted = True
         finally:
             if self.recorder:
-                self.hardware.decision.settle(self.counters)
+                self.hardware.core.settle(self.counters)
                 self.hardware.counters += self.counters
                 self.recorder.close()
         return self._report(interrupted=interrupted)
@@ -137,20 +145,22 @@ class Stream:
                 labels,
                 journal,
                 drain=drain,
-                sums=offer.recordings is not None,
+                sums=offer.recordings is not None or bool(hardware.network),
             )
             served = int(self.queue.state[SERVED])
             rows = stamps.rows[:served]
             self.offered += len(new.frames)
             self.counters += reply.counters
-            self.statistics.add(
-                stamps, first_new, served, offer.frames, offer.labels, reply.answers
-            )
+            scored = offer.labels if hardware.classes.are_taught else np.full_like(offer.labels, -1)
+            self.statistics.add(stamps, first_new, served, offer.frames, scored, reply.answers)
+            results = reply.sums[rows] if hardware.network and reply.sums is not None else None
+            if results is not None:
+                self.measures.add(offer.lines[rows], reply.answers[rows], results)
             if offer.recordings is not None and reply.sums is not None:
                 self.votes.add(offer.recordings[rows], offer.labels[rows], reply.sums[rows])
             self._end = int(stamps.finished[served - 1]) if served else self._end
             if self.recorder and served:
-                hardware.decision.pocket = None  # it would no longer be the best of anything
+                hardware.core.pocket = None  # it would no longer be the best of anything
                 hardware.cycle, hardware.frame = self._end, hardware.frame + served
                 corrected = stamps.finished[:served] > stamps.answered[:served]
                 self.recorder.streamed(
@@ -160,15 +170,20 @@ class Stream:
             waiting = self.queue.renumber()
             self._waiting, self._depths = offer.chosen(waiting), stamps.depth[waiting]
         if self.on_answers and served:
-            self.on_answers(self._timed(offer.chosen(rows), stamps, served, reply.answers[rows]))
+            self.on_answers(
+                self._timed(offer.chosen(rows), stamps, served, reply.answers[rows], results)
+            )
         if pressed.is_set():
             raise KeyboardInterrupt
 
-    def _timed(self, offer: _Offer, stamps: Stamps, served: int, answers: Array) -> TimedAnswers:
+    def _timed(
+        self, offer: _Offer, stamps: Stamps, served: int, answers: Array, results: Array | None
+    ) -> TimedAnswers:
         classes, answered = self.hardware.classes, stamps.answered[:served]
         return TimedAnswers(
             frames=offer.frames,
             answers=classes.labels_of(answers),
+            values=values_of(self.hardware, results),
             labels=np.array([*classes.labels, None], object)[offer.labels],
             arrived=offer.arrived - self.first_cycle,
             started=stamps.started[:served] - self.first_cycle,
@@ -194,7 +209,9 @@ class Stream:
         parts = {"sensor": Occupancy(0, state[STALLED], cycles - state[STALLED])}
         for number, stage in enumerate(self.hardware.stages):
             each = stage.interval if self.hardware.program.pipeline else stage.latency
-            busy = each * (processed if stage.phase == "forward" else statistics.corrections)
+            busy = each * (statistics.corrections if stage.learns else processed)
+            if self.hardware.network and (stage.learns or stage.least):
+                busy = int(self.hardware.busy[number - len(self.hardware.passive_stages)])
             stalled = (
                 int(self.hardware.stalled[number])
                 if number < len(self.hardware.passive_stages)
@@ -220,13 +237,16 @@ class Stream:
             corrections=statistics.corrections,
             weight_overflows=int(self.counters[WEIGHT_OVERFLOWS]),
             accumulator_overflows=int(self.counters[ACCUMULATOR_OVERFLOWS]),
+            lost_updates=int(self.counters[LOST_UPDATES]),
             outside_range=self.sensing.outside,
             events=dict(self.source.events),
             pace="at their own timestamps"
             if self.arrivals.stamped
             else f"{self.keys.arrivals} at {with_prefix(hertz(self.keys.rate), 'Hz')}",
             interrupted=interrupted,
-            score=Score.of(statistics.confusion, self.counters, self.sensing.outside, self.votes),
+            score=Score.of(
+                statistics.confusion, self.counters, self.sensing.outside, self.votes, self.measures
+            ),
             recordings=recording_answers(
                 self.votes, self.hardware.classes, self.source.recording_names
             ),

@@ -16,7 +16,7 @@ from emulator.api import History, Machine
 from emulator.history.replay import CHANGE, differences
 from emulator.history.writes import WRITE
 from emulator.views import summaries, worksheets
-from emulator.views.listings import Listing, first_of
+from emulator.views.listings import Listing, first_of, unit_scales, with_real_values
 from emulator.views.registers import Radix, register_lines, spelling
 from emulator.views.sheets import Sheet
 from hardware_models.vectors import Array
@@ -37,9 +37,14 @@ class Inspection:
     radix: Radix
     other: Machine | int | None  # what to compare with: a run, or a cycle
     blank: bool
+    layer: str | None = None
 
     def __post_init__(self) -> None:
         history = self.history
+        if self.layer is not None:
+            region = history.hardware.core.region_named(self.layer)
+            self.units = list(range(history.shape[0]))[region.rows]
+            self.addresses = self.addresses or list(range(region.inputs))
         if self.registers:
             self.units, self.addresses = map(list, zip(*self.registers, strict=True))
         self._units, self._addresses = (
@@ -48,7 +53,7 @@ class Inspection:
         )
         self._is_chosen = np.zeros(history.shape, bool)
         self._is_chosen[(self.units, self.addresses) if self.registers else self._grid] = True
-        self._spell = spelling(self.radix, history.hardware.decision.word.bits)
+        self._spell = spelling(self.radix, history.hardware.core.widest_bits)
         history.require_cycle(self.at or 0)
         self._changes = None if self.other is None else self._differences(self.other)
 
@@ -58,10 +63,24 @@ class Inspection:
 
     def outline(self) -> dict[str, Any]:
         machine, history = self.machine, self.history
-        return {"classes": machine.classes, "cycles": history.cycles, "frames": history.frames}
+        layers = [
+            {"name": each.name, "first_unit": each.first_unit, "units": each.units}
+            | {
+                "inputs": each.inputs,
+                "bits": each.word.bits,
+                "fraction_bits": each.word.fraction_bits,
+            }
+            for each in history.hardware.core.regions
+        ]
+        return {
+            "classes": machine.classes,
+            "cycles": history.cycles,
+            "frames": history.frames,
+            "layers": layers,
+        }
 
     def notes(self, parts: list[str]) -> list[str]:
-        has_pocket = self.history.hardware.decision.pocket is not None
+        has_pocket = self.history.hardware.core.pocket is not None
         return ["These are the pocket's weights, which answer; --at shows the live ones"] * (
             has_pocket and self.at is None and "weights" in parts
         )
@@ -69,7 +88,8 @@ class Inspection:
     def write_vcd(self, path: Path, max_mib: float) -> list[str]:
         from emulator.views.waveforms import write_vcd
 
-        chosen = np.argwhere(self._is_chosen).tolist() if self.units or self.addresses else []
+        is_chosen = self._is_chosen & self.history.hardware.core.exists()
+        chosen = np.argwhere(is_chosen).tolist() if self.units or self.addresses else []
         return write_vcd(
             self.machine,
             path,
@@ -81,23 +101,27 @@ class Inspection:
 
     def write_text(self, part: str, file: IO[str]) -> None:
         if part in ("writes", "diff"):
-            history, word = self.history, self.history.hardware.decision.word
+            history, core = self.history, self.history.hardware.core
+            layers = history.hardware.program.network
             widest = {
                 "cycle": history.cycles,
                 "frame": history.frames,
                 "address": history.shape[1],
-                "layer": "decision",
-                "cause": "reward",
+                "layer": max((region.name for region in core.regions), key=len),
+                "cause": max(
+                    ("recruit" if layers else "reward", *(each.rule for each in layers)), key=len
+                ),
+                **dict.fromkeys(("old_value", "new_value"), "-0.123456789012"),
             }
-            widest |= dict.fromkeys(("old", "new"), self._spell(word.lowest))
+            widest |= dict.fromkeys(("old", "new"), self._spell(-(1 << core.widest_bits - 1)))
             self._listing(part).write_text(
                 file, {name: len(str(each)) for name, each in widest.items()}
             )
             return
         if part in ("weights", "counts"):
-            spell = self._spell if part == "weights" else str
+            radix = self.radix if part == "weights" else None
             lines = register_lines(
-                self.machine, self._matrix(part), self._units, self._addresses, spell
+                self.machine, self._matrix(part), self._units, self._addresses, radix
             )
         elif part == "steps":
             lines = worksheets.worksheet(self.history, self._steps(), blank=self.blank)
@@ -121,6 +145,11 @@ class Inspection:
             file.write(json.dumps(lesson and summaries.lesson_object(lesson)))
         else:
             file.write(json.dumps(self._spelt(part)))
+            if part == "weights" and self.history.hardware.network:
+                scales = unit_scales(self.history.hardware.core)[self._units, None]
+                file.write(
+                    f', "real_weights": {json.dumps((self._matrix(part) * scales).tolist())}'
+                )
 
     def write_csv(self, part: str, file: IO[str]) -> None:
         if part in ("writes", "diff"):
@@ -167,6 +196,8 @@ class Inspection:
             )
         if not self._is_chosen.all():
             pieces = (piece[self._is_chosen[piece["unit"], piece["address"]]] for piece in pieces)
+        if self.history.hardware.network:
+            dtype, pieces = with_real_values(self.history.hardware.core, dtype, pieces)
         return Listing(dtype, first_of(pieces, self.limit), self._spell)
 
     def _steps(self) -> Iterator[worksheets.Row]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from emulator.history.writes import with_text
+from emulator.machine.core import Core
 from hardware_models.vectors import Array
 
 _WORDS = ("old", "new")
@@ -84,3 +85,25 @@ def first_of(pieces: Iterable[Array], most: int | None) -> Iterator[Array]:
         yield piece[:most]
         if most is not None and (most := most - len(piece)) <= 0:
             return
+
+
+def unit_scales(core: Core) -> Array:
+    """What one step of each unit's registers stands for."""
+    steps = [2.0**-region.word.fraction_bits for region in core.regions]
+    return np.repeat(steps, [region.units for region in core.regions])
+
+
+def with_real_values(
+    core: Core, dtype: np.dtype[Any], pieces: Iterable[Array]
+) -> tuple[np.dtype[Any], Iterator[Array]]:
+    wider = np.dtype([*dtype.descr, *((f"{name}_value", "f8") for name in _WORDS)])
+    scales = unit_scales(core)
+
+    def widened(piece: Array) -> Array:
+        out = np.empty(len(piece), wider)
+        out[list(dtype.names or ())] = piece
+        for name in _WORDS:
+            out[f"{name}_value"] = piece[name] * scales[piece["unit"]]
+        return out
+
+    return wider, map(widened, pieces)

@@ -40,7 +40,9 @@ def _view(timed: TimedAnswers, place: int, processed: int) -> RenderableType:
     width = min(capacity, _QUEUE_WIDTH)
     filled = -(-waiting * width // max(1, capacity))
     verdict = Text(printable(answer), "bold")
-    if label is not None:
+    if timed.values is not None and not timed.hardware.classes.are_taught:
+        verdict = Text(" ".join(f"{value:.4g}" for value in timed.values[place, :6]), "bold")
+    if label is not None and timed.hardware.classes.are_taught:
         verdict.append(
             *(("  ✓", "green") if answer == label else (f"  ✗ it is {printable(label)}", "red"))
         )

@@ -25,7 +25,7 @@ _WIDE_INCHES = 8
 
 def write_report(machine: Machine, path: PathLike) -> None:
     facts, history = summaries.run_facts(machine), machine.history
-    if machine.lesson and machine.lesson.stop != "converged":
+    if machine.lesson and machine.lesson.stop != "converged" and not machine.program.layers:
         facts["why"] = diagnose(machine, effort=QUICK).explanation
     pictures = []
     for draw in figures.gallery(machine):
@@ -85,7 +85,9 @@ def _lines(lines: Iterable[str]) -> str:
 
 def _settings(machine: Machine) -> Iterable[str]:
     """Files go by their names alone, as a report is passed around."""
-    for section, keys in with_paths(as_tree(machine.program), lambda path: Path(path).name).items():
+    tree = with_paths(as_tree(machine.program), lambda path: Path(path).name)
+    layers = zip(machine.program.network, tree.pop("layers", []), strict=True)
+    for section, keys in (tree | {f"layers.{layer.name}": keys for layer, keys in layers}).items():
         nested = isinstance(keys, dict) and keys
         for key, value in keys.items() if nested else [("", keys)]:
             text = json.dumps(value, ensure_ascii=False)

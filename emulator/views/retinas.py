@@ -28,7 +28,7 @@ def as_picture(hardware: Hardware, lines: Signals) -> Array:
     """(frames, rows, columns) from 0 to 1. Other retinas are drawn as a bar for each cell."""
     retina = hardware.intake.retina
     tops = lines.peak if retina.code == "direct" else 2.0**retina.bits - 1
-    cells = np.abs(by_cell(hardware, lines.levels())) / tops
+    cells = np.abs(by_cell(hardware, lines.levels()[:, : retina.lines])) / tops
     if is_pictorial(hardware):
         return np.asarray(arranged(hardware, cells).max(3))
     heights = (np.arange(_BAR_HEIGHT, 0, -1)[:, None] - 0.5) / _BAR_HEIGHT

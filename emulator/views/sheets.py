@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import IO
 
 from emulator.errors import printable
+from emulator.loader.measures import value_names
+from emulator.machine.hardware import Hardware
+from hardware_models.vectors import Array
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
@@ -26,3 +29,18 @@ class Sheet:
     def add(self, *columns: Iterable[object]) -> None:
         """Write columns side by side. Any that holds users' text has been through `as_cell`."""
         self._writer.writerows(zip(*columns, strict=True))
+
+
+def answer_columns(
+    hardware: Hardware, answers: Array, values: Array | None
+) -> dict[str, Iterable[object]]:
+    """The class or winning unit, if the machine gives one; then any values."""
+    network, columns = hardware.network, dict[str, Iterable[object]]()
+    if not network or network.heads[0].kind != "values":
+        cells = {label: as_cell(label) for label in hardware.classes.labels}
+        given = answers.tolist()
+        columns["answer"] = map(cells.get, given) if hardware.classes.are_taught else given
+    if values is not None:
+        names = (f"{name} (value)" if name == "answer" else name for name in value_names(hardware))
+        columns |= zip(names, values.T.tolist(), strict=True)
+    return columns

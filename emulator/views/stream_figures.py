@@ -19,10 +19,10 @@ def _recent_share(part: Array, whole: Array) -> Array:
 
 def timeline(report: StreamReport) -> Figure:
     """Latency, queue, drops and accuracy against emulated time."""
-    line = report.timeline
+    line, is_scored = report.timeline, report.accuracy is not None
     time, served = line["cycle"] / report.frequency, line["processed"] > 0
-    figure = Figure((9, 7 if report.score else 5.5), layout="constrained")
-    latency, queue, drops, *rest = figure.subplots(4 if report.score else 3, sharex=True)
+    figure = Figure((9, 7 if is_scored else 5.5), layout="constrained")
+    latency, queue, drops, *rest = figure.subplots(4 if is_scored else 3, sharex=True)
     latency.plot(
         time[served], line["worst_latency"][served] / report.frequency, ".", ms=3, color=BLUE
     )

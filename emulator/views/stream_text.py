@@ -6,11 +6,11 @@ from typing import IO, Any
 from emulator.api import StreamReport, TimedAnswers
 from emulator.errors import counted
 from emulator.program.quantities import with_prefix
-from emulator.views.sheets import Sheet, as_cell
+from emulator.views.sheets import Sheet, answer_columns, as_cell
 from emulator.views.summaries import accuracy_text
 
 _COLUMNS = (
-    "frame answer label arrival_cycle start_cycle decide_cycle latency_cycles arrival_seconds "
+    "label arrival_cycle start_cycle decide_cycle latency_cycles arrival_seconds "
     "latency_seconds corrected"
 )
 
@@ -23,13 +23,14 @@ class AnswerSheet:
         self._sheet: Sheet | None = None  # so that a refused source prints nothing
 
     def add(self, timed: TimedAnswers) -> None:
-        self._sheet = self._sheet or Sheet(self._file, _COLUMNS.split())
+        answers = answer_columns(timed.hardware, timed.answers, timed.values)
+        self._sheet = self._sheet or Sheet(self._file, ["frame", *answers, *_COLUMNS.split()])
         cells = {label: as_cell(label) for label in (*timed.hardware.classes.labels, None)}
-        labels = (map(cells.get, each.tolist()) for each in (timed.answers, timed.labels))
+        labels = map(cells.get, timed.labels.tolist())
         cycles = timed.arrived, timed.started, timed.decided, timed.latency
         seconds = timed.arrived / timed.frequency, timed.latency / timed.frequency
         numbers = (each.tolist() for each in (*cycles, *seconds, timed.corrected.astype(int)))
-        self._sheet.add(timed.frames.tolist(), *labels, *numbers)
+        self._sheet.add(timed.frames.tolist(), *answers.values(), labels, *numbers)
         self._file.flush()
 
 
@@ -52,8 +53,11 @@ def stream_facts(report: StreamReport, *, learn: bool) -> dict[str, str]:
         "  in cycles": ", ".join(f"{name} {latency[name]:,}" for name in shown),
         "missed deadlines": report.missed_deadlines is not None and f"{report.missed_deadlines:,}",
         "emulated time": f"{as_time(report.cycles)}, {counted(report.cycles, 'cycle')} at {clock}",
-        "running accuracy" if learn else "accuracy": report.score and accuracy_text(report.score),
+        "running " * learn
+        + ("accuracy" if report.hardware.classes.are_taught else "result"): report.score
+        and accuracy_text(report.score),
         "corrections": learn and f"{report.corrections:,}",
+        "lost updates": report.lost_updates and f"{report.lost_updates:,}",
         "events": report.events
         and f"{report.events['binned']:,} binned, {report.events['dropped']:,} dropped",
         "inputs out of range": report.outside_range and f"{report.outside_range:,}",

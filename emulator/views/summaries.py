@@ -8,6 +8,7 @@ from typing import Any
 from emulator.api import Lesson, Machine
 from emulator.errors import counted, printable
 from emulator.loader.results import Score
+from emulator.machine.plans import Plan
 from emulator.program.quantities import hertz, with_prefix
 from emulator.views.retinas import is_pictorial
 
@@ -18,16 +19,23 @@ _MEANINGS = {
     "epoch-limit": "the last pass still had corrections",
     "interrupted": "by Ctrl-C, between two frames",
 }
+_NETWORK_MEANINGS = {
+    "converged": "a whole pass needed no correction",
+    "epoch-limit": "all the passes were made",
+}
 
 
 def describe(machine: Machine) -> str:
     hardware = machine.hardware
-    shape, layer = hardware.intake.layout.shape, hardware.decision
+    shape = hardware.intake.layout.shape
     retina = (
         f"{'×'.join(map(str, shape))} retina"
         if is_pictorial(hardware)
         else counted(hardware.intake.retina.cells, "cell")
     )
+    if hardware.network:
+        return " → ".join([retina, *map(_describe_layer, hardware.network.plans)])
+    layer = hardware.decision
     middle = [counted(hardware.association.units, "A-unit")] if hardware.association else []
     registers = (
         f"{counted(layer.units, 'R-unit')} of {layer.inputs:,} {layer.word.bits}-bit registers"
@@ -38,8 +46,17 @@ def describe(machine: Machine) -> str:
     )
 
 
+def _describe_layer(plan: Plan) -> str:
+    keys, point = plan.keys, plan.word.fraction_bits
+    word = f"{plan.word.bits - point}.{point}" if point else f"{plan.word.bits}-bit"
+    return f"{plan.name}: {plan.units:,} {keys.activation} ({keys.rule}, {word} words)"
+
+
 def accuracy_text(score: Score) -> str:
-    text = f"{score.accuracy:.2%} of {counted(score.frames, 'frame')}"
+    measures = [f"{name.replace('_', ' ')} {value:.4g}" for name, value in score.measures.items()]
+    if score.accuracy is None:
+        return ", ".join([counted(score.frames, "frame"), *measures])
+    text = ", ".join([f"{score.accuracy:.2%} of {counted(score.frames, 'frame')}", *measures])
     if score.recording_accuracy is not None:
         text += (
             f"; summed, {score.recording_accuracy:.2%} of {counted(score.recordings, 'recording')}"
@@ -55,6 +72,9 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
     meaning = _MEANINGS[lesson.stop]
     if lesson.stop == "epoch-limit" and lesson.curve:
         meaning = f"the last pass still had {counted(lesson.curve[-1], 'correction')}"
+    if is_network := bool(machine.program.layers):
+        meaning = _NETWORK_MEANINGS.get(lesson.stop, meaning)
+    noun = "accuracy" if machine.program.has_classes else "result"
     rows = {
         "machine": describe(machine),
         "stopped": f"{lesson.stop}: {meaning}"
@@ -67,13 +87,17 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
                 counted(lesson.corrections, "correction"),
             ]
         ),
-        **{f"{name} accuracy": accuracy_text(score) for name, score in scores.items()},
+        **{f"{name} {noun}": accuracy_text(score) for name, score in scores.items()},
         "cycles": f"{lesson.cycles:,}",
         "emulated time": f"{with_prefix(lesson.seconds, 's')} at {clock}",
         "overflows": f"{lesson.weight_overflows:,} in weights, "
         f"{lesson.accumulator_overflows:,} in accumulators",
     }
-    if len(lesson.classes) > 2:
+    if is_network:
+        rows["lost updates"] = (
+            f"{lesson.lost_updates:,} rounded to nothing, beside {counted(lesson.writes, 'write')}"
+        )
+    if len(lesson.classes) > 2 and machine.program.has_classes:
         rows["ties"] = f"{lesson.ties:,}"
     if outside := [
         f"{score.outside_range:,} in the {name} frames"
@@ -107,6 +131,7 @@ def lesson_object(lesson: Lesson) -> dict[str, Any]:
         "train_accuracy": lesson.train_accuracy,
         "test_accuracy": lesson.test_accuracy,
         "confusion": lesson.confusion,
+        "measures": lesson.measures,
         "train": lesson.train and dataclasses.asdict(lesson.train),
         "test": lesson.test and dataclasses.asdict(lesson.test),
     }

@@ -6,14 +6,14 @@ from typing import Any
 
 from emulator.analyses.cycles import Span
 from emulator.analyses.sizing import Sizing
-from emulator.analyses.timing import CHARTED, Timing
+from emulator.analyses.timing import CHARTED, StageTiming, Timing
 from emulator.errors import counted, printable
 from emulator.program.quantities import with_prefix
 
 _CHART_WIDTH = 84
 
 
-def _table(
+def table_lines(
     heading: Sequence[str], rows: Sequence[Sequence[object]], words: int = 1
 ) -> Iterator[str]:
     """The first `words` columns are set to the left."""
@@ -44,20 +44,33 @@ def _limit(hertz: float) -> str:
     return with_prefix(float(f"{hertz:.3g}"), "Hz")
 
 
+def _cycles(stage: StageTiming) -> str:
+    return f"{stage.least_cycles:,} to " * (stage.least_cycles < stage.cycles) + f"{stage.cycles:,}"
+
+
 def timing_lines(timing: Timing) -> Iterator[str]:
     size, path, clock = timing.size, timing.paths[timing.adders], with_prefix(timing.clock_hz, "Hz")
     yield f"{size.summary}; {clock} in {printable(timing.technology)}"
     yield ""
-    yield from _table(
+    yield from table_lines(
         ["stage", "formula", "cycles", "measured", "longest path", "energy"],
-        [(*stage[:4], _time(stage.path_seconds), _energy(stage.joules)) for stage in timing.stages],
+        [
+            (
+                *stage[:2],
+                _cycles(stage),
+                stage.measured,
+                _time(stage.path_seconds),
+                _energy(stage.joules),
+            )
+            for stage in timing.stages
+        ],
         2,
     )
     modes = {
         "answering": (timing.answering, timing.joules_per_answer),
         "learning, all corrected": (timing.learning, timing.joules_per_correction),
     }
-    yield from _table(
+    yield from table_lines(
         [
             "a frame",
             "bottleneck",
@@ -84,7 +97,7 @@ def timing_lines(timing: Timing) -> Iterator[str]:
         2,
     )
     yield from _chart(timing.chart, [stage.name for stage in timing.stages])
-    yield from _table(
+    yield from table_lines(
         [
             f"critical path: {path.stage}, {path.adders} adders",
             "gate",
@@ -103,7 +116,7 @@ def timing_lines(timing: Timing) -> Iterator[str]:
         ],
         2,
     )
-    yield from _table(
+    yield from table_lines(
         ["adders", "critical stage", "path", f"slack at {clock}", "highest clock"],
         [
             (
@@ -122,7 +135,7 @@ def timing_lines(timing: Timing) -> Iterator[str]:
         for part, area in (*timing.areas.items(), ("in all", timing.area))
         if area
     ]
-    yield from _table(["area", timing.area_unit], areas)
+    yield from table_lines(["area", timing.area_unit], areas)
     stored = ", ".join(f"{bits:,} bits of {name}" for name, bits in timing.storage_bits.items())
     yield f"Storage: {stored}" + f", in {counted(timing.memory_blocks, 'memory block')}" * bool(
         timing.memory_blocks
@@ -131,6 +144,8 @@ def timing_lines(timing: Timing) -> Iterator[str]:
         "Cycles are exact. Delay, energy and area are estimates; "
         f"{len(timing.assumptions)} of the technology's numbers are assumptions."
     )
+    if any(stage.least_cycles < stage.cycles for stage in timing.stages):
+        yield "Where the data decide, totals take the most cycles; measuring used frames of noise."
     if timing.answering.measured is None:
         yield "The machine is too large to wire just for measuring: a saved run of it is measured."
     if timing.slack_seconds < 0:
@@ -171,7 +186,7 @@ def sizing_lines(sizing: Sizing) -> Iterator[str]:
         )
         return
     first = sizing.designs[0]
-    yield from _table(
+    yield from table_lines(
         ["", "lanes", "lowest clock", "highest", "queue", "worst latency", "accuracy", "confirmed"],
         [
             (

@@ -15,6 +15,7 @@ from emulator.api import History, Machine
 from emulator.errors import InputError, counted, quoted
 from emulator.files import PathLike, replacing
 from emulator.history.waves import Value, Waves, Wire
+from emulator.history.wirings import waves_of
 from emulator.program.quantities import hertz
 
 _ALL_REGISTERS, _BUSIEST_REGISTERS, _MOST_REGISTERS = 256, 16, 2**16
@@ -55,15 +56,15 @@ def write_vcd(
         raise InputError(f"{path}: that is the layout's name; end the waveform's in .vcd")
     if registers is None:
         registers = _default_registers(history, start, end)
-        if len(registers) < history.shape[0] * history.shape[1]:
+        if len(registers) < history.hardware.core.exists().sum():
             notes.append(
                 f"The waveform has {len(registers)} of the registers; others can be chosen"
             )
     if len(registers) > _MOST_REGISTERS:
         raise InputError(f"a waveform holds up to {_MOST_REGISTERS:,} registers: choose fewer")
     for unit, address in registers:
-        history.hardware.decision.require_register(unit, address)
-    waves = Waves(history, registers)
+        history.hardware.core.require_register(unit, address)
+    waves = waves_of(history, registers)
     with replacing(path, "w") as file:
         reached = _dump(waves, _Counted(file), start, end, max_mib * 2**20)
         remarks = []
@@ -85,9 +86,10 @@ def write_vcd(
 
 
 def _default_registers(history: History, start: int, end: int) -> list[tuple[int, int]]:
-    if history.shape[0] * history.shape[1] <= _ALL_REGISTERS:
-        return list(np.ndindex(history.shape))
-    counts = history.write_counts(start, min(end, start + 10**6))
+    exists = history.hardware.core.exists()
+    if exists.sum() <= _ALL_REGISTERS:
+        return [(unit, address) for unit, address in np.argwhere(exists).tolist()]
+    counts = history.write_counts(start, min(end, start + 10**6)) + exists
     busiest = np.sort(np.argsort(-counts, None, kind="stable")[:_BUSIEST_REGISTERS])
     return [divmod(place, history.shape[1]) for place in busiest.tolist()]
 

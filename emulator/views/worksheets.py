@@ -8,7 +8,7 @@ import numpy as np
 
 from emulator.api import History
 from emulator.errors import printable
-from emulator.history.steps import Step, first_frame_unfinished_at, steps
+from emulator.history.steps import NetworkStep, Step, first_frame_unfinished_at, steps
 from hardware_models.vectors import Array
 
 Row = dict[str, Any]
@@ -18,7 +18,11 @@ _BLANKS = ("products", "sum", "answer", "verdict", "weights after")
 
 
 def is_small(history: History) -> bool:
-    return history.shape[0] <= _MOST_UNITS and history.shape[1] <= _MOST_INPUTS
+    return (
+        not history.hardware.network
+        and history.shape[0] <= _MOST_UNITS
+        and history.shape[1] <= _MOST_INPUTS
+    )
 
 
 def step_rows(history: History, start: int = 0, end: int | None = None) -> Iterator[Row]:
@@ -54,8 +58,37 @@ def _row(step: Step) -> Row:
         "label": step.label,
         "sums": None if d is None else d.tolist(),
         "answer": answer,
+        "corrected": step.corrected,
         "gains": [{"unit": unit, "gain": gain} for unit, gain in step.gains.items()],
+    } | (_signals(step) if isinstance(step, NetworkStep) else {})
+
+
+def _signals(step: NetworkStep) -> Row:
+    one = 2**step.hardware.program.signals.fraction_bits
+    if step.x is None:
+        return {
+            "x": None,
+            "outputs": dict.fromkeys(each.name for each in step.hardware.core.regions),
+        }
+    outputs = {name: (y / one).tolist() for name, (_, y) in step.layers.items()}
+    return {"x": step.x.tolist(), "outputs": outputs}
+
+
+def _network_cells(row: Row) -> dict[str, list[str]]:
+    def few(values: list[float] | None) -> str:
+        shown = " ".join(f"{value:6.3f}" for value in (values or [])[:_MOST_UNITS])
+        return "?" if values is None else shown + " …" * (len(values) > _MOST_UNITS)
+
+    cells = {
+        "pass": row["pass"] or "-",
+        "frame": row["frame"],
+        "x": few(row["x"]),
+        **{f"{name} layer": few(values) for name, values in row["outputs"].items()},
+        "class": "-" if row["label"] is None else row["label"],
+        "answer": "?" if row["x"] is None else row["answer"],
+        "verdict": "corrected" if row["corrected"] else "left alone",
     }
+    return {name: [printable(text)] for name, text in cells.items()}
 
 
 def _listed(values: Iterable[int] | Array) -> str:
@@ -79,6 +112,8 @@ def _verdict(row: Row, units: int) -> str:
 
 def _cells(row: Row, units: int) -> dict[str, list[str]]:
     """Each column's lines."""
+    if "outputs" in row:
+        return _network_cells(row)
     is_kept, is_printed = row["sums"] is not None, "weights" in row
     sums = list(map(str, row["sums"])) if is_kept else ["?"]
     cells = {
@@ -100,7 +135,7 @@ def worksheet(history: History, rows: Iterable[Row], *, blank: bool = False) -> 
     first = list(itertools.islice(rows, _MEASURED_ROWS))
     if not first:
         return
-    yield from _preamble(history, first[0])
+    yield from () if history.hardware.network else _preamble(history, first[0])
     measured = [_cells(row, history.shape[0]) for row in first]
     widths = {
         name: max(len(name), *(len(line) for cells in measured for line in cells[name]))

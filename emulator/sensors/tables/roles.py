@@ -22,10 +22,12 @@ class Wanted:
     known: Layout | None = None
     labelled: bool = True  # whether, unless one is named, the last column is the label
     takes_words: bool = True
+    targets: tuple[str | int, ...] = ()
+    may_be_labelled: bool = False  # by a last column of words, though no label is needed
 
     def names(self) -> list[str]:
         known = self.known.header if self.known and self.known.named else ()
-        named = (self.label, self.group, self.time)
+        named = (self.label, self.group, self.time, *self.targets)
         return [*known, *(name for name in named if isinstance(name, str))]
 
 
@@ -39,6 +41,7 @@ class Roles:
     label: int | None
     group: int | None
     time: int | None
+    targets: list[int]
     left_out: dict[int, str] = field(default_factory=dict)  # with the reason
 
     @classmethod
@@ -50,7 +53,8 @@ class Roles:
         time = _time_column(heading, wanted)
         ignored = {find(heading, column, "table.ignore") for column in keys.ignore}
         text = {find(heading, column, "table.text") for column in keys.text}
-        free = [i for i in range(len(names)) if i not in {group, time, *ignored}]
+        targets = [find(heading, column, "layers.targets") for column in wanted.targets]
+        free = [i for i in range(len(names)) if i not in {group, time, *ignored, *targets}]
         left_out = {i: "of row numbers" for i in free if i not in text and _counts_rows(heading, i)}
         blank = _blank_columns(heading)
         left_out |= {i: "found empty" for i in free if i in blank and not heading.is_unnamed(i)}
@@ -62,6 +66,8 @@ class Roles:
                 label = find(heading, wanted.label, "training.label")
             elif inputs and (wanted.labelled or known):
                 label = inputs[-1] if wanted.takes_words else _label_of_log(heading, inputs)
+            elif inputs and wanted.may_be_labelled and not heading.is_numeric[inputs[-1]]:
+                label = inputs[-1]
         inputs = [i for i in inputs if i != label]
         if not inputs:
             raise InputError(
@@ -84,6 +90,7 @@ class Roles:
             label=label_name,
             group=group_name,
             time=time_name,
+            targets=tuple(names[i] for i in targets),
         )
         return cls(
             layout,
@@ -92,6 +99,7 @@ class Roles:
             label,
             group,
             time,
+            targets,
             {i: why for i, why in left_out.items() if i != label},
         )
 
@@ -109,8 +117,16 @@ class Roles:
         elif by_name and known.time is None:
             time = _time_column(heading, wanted)
         layout = replace(known, kind="table", shape=(len(numbers),))
+        targets = [places[name] for name in known.targets if name in places]
+        time = None if time in (*numbers, *words) else time
         return cls(
-            layout, numbers, words, label, group, None if time in (*numbers, *words) else time
+            layout,
+            numbers,
+            words,
+            label,
+            group,
+            time,
+            targets * (len(targets) == len(known.targets)),
         )
 
 

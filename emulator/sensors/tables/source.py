@@ -34,7 +34,11 @@ class TableSource(Source):
         with self.blamed():
             self.roles = roles = Roles.of(heading, keys, wanted)
             timed = [] if roles.time is None else [roles.time]
-            sample = (cell for column in roles.numbers + timed for cell in heading.cells_of(column))
+            sample = (
+                cell
+                for column in roles.numbers + roles.targets + timed
+                for cell in heading.cells_of(column)
+            )
             self.spelling = Spelling.of(sample, keys.decimal, grid.separator)
             self._clocks = {
                 column: Clock(
@@ -48,7 +52,8 @@ class TableSource(Source):
         super().__init__(grid.name, roles.layout)
         self.once = grid.once
         self._numeric = sorted(
-            roles.numbers + [column for column, clock in self._clocks.items() if clock.takes_floats]
+            {*roles.numbers, *roles.targets}
+            | {column for column, clock in self._clocks.items() if clock.takes_floats}
         )
         self._is_number = np.isin(range(len(heading.names)), self._numeric).tolist()
         self._other = [column for column, is_number in enumerate(self._is_number) if not is_number]
@@ -154,6 +159,9 @@ class TableSource(Source):
         batch = Batch(
             values,
             labels=None if roles.label is None else column_as(roles.label, as_label),
+            targets=numeric[:, np.searchsorted(self._numeric, roles.targets)]
+            if roles.targets
+            else None,
             words=np.stack(words, 1) if words else None,
             groups=None if roles.group is None else column_as(roles.group, str),
             rows=rows,

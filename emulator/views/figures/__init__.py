@@ -5,6 +5,7 @@ from emulator.views.figures.boundaries import boundary_animation, decision_bound
 from emulator.views.figures.gallery import gallery, overview
 from emulator.views.figures.lessons import confusion_matrix, learning_curve
 from emulator.views.figures.pipelines import pipeline_chart
+from emulator.views.figures.portraits import portrait
 from emulator.views.figures.schematics import schematic
 from emulator.views.figures.traces import timing_diagram
 from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
@@ -18,6 +19,7 @@ __all__ = [
     "learning_curve",
     "overview",
     "pipeline_chart",
+    "portrait",
     "retina_projection",
     "save",
     "schematic",

@@ -24,11 +24,14 @@ _FINER_BITS = 7
 
 
 def has_two_inputs(machine: Machine) -> bool:
-    return machine.hardware.intake.retina.cells == 2
+    return machine.hardware.intake.retina.cells == 2 and machine.program.has_classes
 
 
 def _finer(hardware: Hardware) -> Hardware:
     """For direct inputs times 2**_FINER_BITS, so that the boundary shows between whole numbers."""
+    if scales := hardware.intake.scales:
+        finer = replace(scales, gains=scales.gains / 2**_FINER_BITS)
+        return Hardware(replace(hardware.intake, scales=finer), hardware.classes)
     layer, scale, board = hardware.decision, 2**_FINER_BITS, hardware.association
     if board:
         keys: dict[str, Any] = {"association.threshold": board.plugboard.threshold * scale}
@@ -50,7 +53,9 @@ class _Plane:
         hardware, examples = machine.hardware, stored_examples(machine.run)
         retina = hardware.intake.retina
         points = (
-            by_cell(hardware, examples.lines[:_MOST_POINTS].levels()) if examples else np.eye(2)
+            by_cell(hardware, examples.lines[:_MOST_POINTS].levels()[:, : retina.lines])
+            if examples
+            else np.eye(2)
         )
         if retina.code == "direct":
             border = np.maximum(0.5, np.ptp(points, axis=0) / 10)
@@ -96,7 +101,7 @@ class _Plane:
         ax.set(xlabel=across, ylabel=up)
 
     def show(self, weights: Array, at: int | None) -> None:
-        self.hardware.decision.arrays()["registers"][:] = weights
+        self.hardware.core.arrays()["registers"][:] = weights
         self.image.set_data(self.engine.answer(live=True).answers.reshape(_SIDE, _SIDE))
         when = "" if at is None else " at the start" if at < 0 else f" after cycle {at:,}"
         self.ax.set_title(f"Decision boundary{when}")

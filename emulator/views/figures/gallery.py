@@ -9,6 +9,7 @@ from emulator.api import Machine
 from emulator.views.figures.boundaries import decision_boundary, has_two_inputs
 from emulator.views.figures.lessons import confusion_matrix, learning_curve
 from emulator.views.figures.pipelines import pipeline_chart
+from emulator.views.figures.portraits import has_portrait, portrait
 from emulator.views.figures.schematics import schematic
 from emulator.views.figures.traces import timing_diagram
 from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
@@ -20,9 +21,10 @@ def gallery(machine: Machine) -> list[Callable[[Machine], Axes]]:
     suits: dict[Callable[[Machine], Axes], object] = {
         schematic: True,
         learning_curve: has_learnt,
+        portrait: has_portrait(machine),
         confusion_matrix: lesson and lesson.confusion,
         decision_boundary: has_two_inputs(machine),
-        retina_projection: True,
+        retina_projection: not (machine.program.layers and machine.program.layers[0].feedback),
         heat_map: True,
         weights_over_time: has_learnt,
         timing_diagram: has_learnt,

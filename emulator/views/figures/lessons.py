@@ -2,20 +2,24 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from emulator.api import Machine
 from emulator.errors import InputError
 from emulator.history.steps import corrections_by_pass
+from emulator.loader.examples import Examples
+from emulator.loader.lessons import score, stored_examples
 from emulator.views.drawing import BLUE, axes, literal, plain
 
 _MOST_NAMED, _MOST_NUMBERED = 40, 16
-_STRETCHES = 50
+_STRETCHES, _MOMENTS, _MOST_SCORED = 50, 30, 1000
 
 
 def learning_curve(machine: Machine, ax: Axes | None = None) -> Axes:
     """Corrections in each pass or, for a run of few passes or with streams, frame by frame."""
     history, ax = machine.history, axes(ax)
+    if history.hardware.network and (drawn := _measured_curve(machine, ax)):
+        return drawn
     counts = corrections_by_pass(history)
     has_stream = any(block.episode.kind == "stream" for block in history.blocks)
     if not has_stream and (len(counts) > 3 or history.frames < 10 * _STRETCHES):
@@ -42,12 +46,43 @@ def learning_curve(machine: Machine, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _measured_curve(machine: Machine, ax: Axes) -> Axes | None:
+    """A network corrects most frames, so its curve is its score on the examples, now and then."""
+    history, examples = machine.history, stored_examples(machine.run)
+    if not examples:
+        return None
+    some = slice(None, None, -(-len(examples.labels) // _MOST_SCORED))
+    examples = Examples(examples.lines[some], examples.labels[some], None, 0)
+    cycles, twin = (
+        np.linspace(-1, history.cycles, _MOMENTS).astype(np.int64),
+        history.hardware.copy(),
+    )
+    twin.core.pocket, scores = None, []
+    for weights in history.at_each(cycles.tolist()):
+        twin.core.registers[:, : twin.core.inputs] = weights
+        found = score(twin, examples)
+        assert found
+        wrong = {} if found.accuracy is None else {"wrong answers, %": 100 * (1 - found.accuracy)}
+        scores.append(found.measures | wrong)
+    if not scores[-1]:
+        return None
+    name = next(iter(scores[-1]))
+    values = np.array([each.get(name, np.nan) for each in scores])
+    ax.plot(cycles, values, "o-", color=BLUE, ms=3)
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if np.nanmin(values) > 0 and np.nanmax(values) > 30 * np.nanmin(values):
+        ax.set_yscale("log")
+    else:
+        ax.set_ylim(bottom=0)
+    return plain(ax, xlabel="cycle", ylabel=name.replace("_", " "), title="Learning curve")
+
+
 def confusion_matrix(machine: Machine, ax: Axes | None = None) -> Axes:
     """Of the latest lesson's test frames or, with none, its training frames."""
     lesson = machine.lesson
-    if not (lesson and (score := lesson.test or lesson.train)):
-        raise InputError("a confusion matrix needs a finished lesson")
-    counts, ax = np.array(score.confusion), axes(ax, (5, 4.4))
+    if not (lesson and (found := lesson.test or lesson.train) and found.confusion):
+        raise InputError("a confusion matrix needs a finished lesson on classes")
+    counts, ax = np.array(found.confusion), axes(ax, (5, 4.4))
     ax.imshow(counts, cmap="Blues", vmin=0, interpolation="nearest")
     if len(counts) <= _MOST_NAMED:
         names = [literal(label, 16) for label in lesson.classes]
@@ -66,6 +101,6 @@ def confusion_matrix(machine: Machine, ax: Axes | None = None) -> Axes:
             color=colour,
             size=min(10, 75 / len(counts)),
         )
-    title = f"{'Test' if lesson.test else 'Training'} frames: {score.accuracy:.1%} right"
+    title = f"{'Test' if lesson.test else 'Training'} frames: {found.accuracy:.1%} right"
     ax.set(xlabel="answer", ylabel="true class", title=title)
     return ax

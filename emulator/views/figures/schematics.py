@@ -7,6 +7,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from emulator.api import Machine
 from emulator.errors import counted
+from emulator.machine.network import Network
 from emulator.views.drawing import BLUE, GREEN, GREY, ORANGE, axes
 from emulator.views.retinas import is_pictorial
 
@@ -46,7 +47,7 @@ def _arrow(ax: Axes, tail: tuple[float, float], head: tuple[float, float], label
 def schematic(machine: Machine, ax: Axes | None = None) -> Axes:
     """Each part with its size and its cycles; arrows carry their counts of lines."""
     hardware, ax = machine.hardware, axes(ax, (11, 3.1))
-    intake, layer = hardware.intake, hardware.decision
+    intake = hardware.intake
     retina, cycles = (
         intake.retina,
         {stage.name: counted(stage.latency, "cycle") for stage in hardware.stages},
@@ -69,6 +70,9 @@ def schematic(machine: Machine, ax: Axes | None = None) -> Axes:
             )
         )
     boxes.append((retina.lines, GREY, "Retina", cells, code, cycles["latch"]))
+    if hardware.network:
+        return _network(ax, hardware.network, boxes)
+    layer = hardware.decision
     if keys := hardware.program.association:
         units = hardware.fixed[0].units
         wires = f"+{keys.excitatory} −{keys.inhibitory} wires, ≥ {keys.threshold}"
@@ -127,5 +131,61 @@ def schematic(machine: Machine, ax: Axes | None = None) -> Axes:
     _arrow(ax, (last + 1 - _HALF_WIDTH, _LOWER), (last + _HALF_WIDTH, _LOWER), "teacher")
     spare = max(0, 4 - len(boxes)) / 2
     ax.set(xlim=(-0.7 - spare, last + 0.7 + spare), ylim=(_LOWER - 0.4, 0.4))
+    ax.set_axis_off()
+    return ax
+
+
+def _network(ax: Axes, network: Network, boxes: list[tuple[Any, ...]]) -> Axes:
+    """Each layer stands to the right of its source, with its rule below it."""
+    first = len(boxes)
+    for x, (_, *box) in enumerate(boxes):
+        _box(ax, x, 0, *box)
+        _arrow(ax, (x - 1 + _HALF_WIDTH, 0), (x - _HALF_WIDTH, 0), "" if x else "frames")
+    for place, plan in enumerate(network.plans):
+        x, keys, own = (
+            first + place,
+            plan.keys,
+            [each for each in network.stages if each.name.startswith(f"{plan.name} ")],
+        )
+        forward, learning = (
+            sum(each.latency for each in own if each.learns == side) for side in (False, True)
+        )
+        most = "up to " * any(each.least for each in own)
+        kind = f"{keys.feedback or keys.combine}, {keys.activation}".replace("hronous", ".")
+        _box(
+            ax,
+            x,
+            0,
+            BLUE,
+            plan.name,
+            f"{plan.units:,} × {plan.fan_in:,} words",
+            kind,
+            most + counted(forward, "cycle"),
+        )
+        if plan.source == place - 1:
+            _arrow(ax, (x - 1 + _HALF_WIDTH, 0), (x - _HALF_WIDTH, 0), f"{plan.source_units:,}")
+        else:
+            over = {
+                "arrowstyle": "-|>",
+                "color": "#444",
+                "connectionstyle": f"bar,fraction={-0.1 / (place - plan.source)}",
+            }
+            ax.annotate("", (x, _HALF_HEIGHT), (first + plan.source, _HALF_HEIGHT), arrowprops=over)
+        if keys.rule != "none":
+            word = f"{plan.word.bits} bits, {plan.word.fraction_bits} of fraction"
+            _box(
+                ax,
+                x,
+                _LOWER,
+                ORANGE,
+                keys.rule,
+                word,
+                keys.rounding,
+                counted(learning, "cycle") * bool(learning),
+            )
+            _arrow(ax, (x, _LOWER + _HALF_HEIGHT), (x, -_HALF_HEIGHT), "Δw")
+    _arrow(ax, (x + _HALF_WIDTH, 0), (x + 1 - _HALF_WIDTH, 0), "answer")
+    spare = max(0, 3 - x) / 2
+    ax.set(xlim=(-0.7 - spare, x + 0.7 + spare), ylim=(_LOWER - 0.4, 0.6))
     ax.set_axis_off()
     return ax

@@ -8,10 +8,11 @@ from matplotlib.ticker import MaxNLocator
 
 from emulator.api import History, Machine
 from emulator.errors import InputError
-from emulator.history.waves import Value, Waves, Wire
+from emulator.history.waves import Value, Wire
+from emulator.history.wirings import waves_of
 from emulator.views.drawing import BLUE, GREEN, GREY, ORANGE, axes, literal
 
-_MOST_CYCLES, _MOST_UNITS, _MOST_REGISTERS = 10**6, 3, 4
+_MOST_CYCLES, _MOST_REGISTERS = 10**6, 4
 _CHARACTERS_ACROSS = 110
 _COLOURS = {"writes": ORANGE, "registers": ORANGE, "decision": GREEN}
 
@@ -22,7 +23,7 @@ def _third_frames_end(history: History, start: int) -> int:
         return start
     ends = table.finished[table.finished > start][:3]
     busy = 2 * sum(stage.latency for stage in table.hardware.stages)
-    return min(int(ends[-1]), start + 2 * busy) - 1
+    return min(int(ends[-1]), start + 2 * busy, start + _MOST_CYCLES) - 1
 
 
 def timing_diagram(
@@ -36,12 +37,11 @@ def timing_diagram(
             f"a timing diagram shows 1 to {_MOST_CYCLES:,} cycles, got {end - start + 1:,}"
         )
     is_tiny = history.shape[0] * history.shape[1] <= _MOST_REGISTERS
-    waves = Waves(history, list(np.ndindex(history.shape)) if is_tiny else [])
-    busiest = np.argsort(-history.write_counts(start, end).sum(1), kind="stable")
-    units = sorted(busiest[:_MOST_UNITS].tolist())
+    waves = waves_of(history, list(np.ndindex(history.shape)) if is_tiny else [])
+    signals, strobes = waves.telling(start, end)
     wires = [
-        *(waves.frame, *waves.busy.values(), *(waves.accumulators[unit] for unit in units)),
-        *(waves.answer, *(waves.strobes[unit] for unit in units), *waves.registers.values()),
+        *(waves.frame, *waves.busy.values(), *signals),
+        *(waves.answer, *strobes, *waves.registers.values()),
     ]
     traces: dict[Wire, list[tuple[int, Value]]] = {wire: [] for wire in wires}
     for cycle, changes in waves.changes(start, end):
@@ -79,11 +79,16 @@ def timing_diagram(
             lw=0.6,
         )
         for begins, length, value in spans:
-            text = literal(machine.classes[int(value)] if wire is waves.answer else value)
+            text = literal(
+                machine.classes[int(value)]
+                if wire is waves.answer and machine.program.has_classes
+                else value
+            )
             if len(text) + 0.5 <= length / cycles * _CHARACTERS_ACROSS:
                 ax.text(begins + length / 2, -row - 0.03, text, ha="center", va="center", size=8)
     names = ["clock"] * has_clock + [
-        wire.name.replace("_", " ", 1).replace("_", ",") for wire in wires
+        wire.name.replace("_", " ", 1).replace("_", "," if wire.group == "registers" else " ")
+        for wire in wires
     ]
     ax.set_yticks(range(has_clock, -len(wires), -1), names)
     ax.tick_params(axis="y", length=0)

@@ -1,0 +1,1 @@
+"""Making a trained machine smaller, and saying what it does in words."""

@@ -1,0 +1,81 @@
+"""Competitive learning, and Kohonen's map.
+
+Rule     w += rate * h * (x - w). h is 1 for the winner and 0 for the others or, on a map,
+         exp(-d**2 / (2 * radius**2)) at a distance d on the grid, from a table of 12 fraction bits
+         While a layer that recruits has a unit to spare, a frame unlike any stored is copied to it
+Timing   k cycles, all rows at once
+Source   Kohonen, Self-organized formation of topologically correct feature maps (1982)
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hardware_models.annealing import Annealing, entry_now, rate_now
+from hardware_models.combiners import IN_USE, NO_UNIT, WINNER, WINNING_SUM, Combiner
+from hardware_models.fixed_point_bank import BY_RULE, RECRUIT, UNIT_GAIN, adjust
+from hardware_models.kernels import inlined
+from hardware_models.vectors import Array
+
+_NEARNESS_BITS = 12
+
+
+def nearness_table(radii: Array, side: int) -> Array:
+    """For each radius and each distance along one axis of the grid."""
+    bell = np.exp(-0.5 * (np.arange(side) / radii[:, None]) ** 2)
+    table: Array = np.rint(bell * 2**_NEARNESS_BITS).astype(np.int64)
+    return table
+
+
+@inlined
+def _pull(combiner: Combiner, r: Array, unit: int, gain: int, cycle: int, cause: int) -> None:
+    row, x = combiner.bank.registers[unit], combiner.x
+    for address in range(len(x)):
+        r[address] = x[address] - (row[address] >> (combiner.finer & 63))
+    adjust(combiner.bank, unit, gain, r, cycle, cause)
+
+
+class Competition(NamedTuple):
+    """`r` is scratch. Without `moves`, units only store the frames that recruit them."""
+
+    combiner: Combiner
+    annealing: Annealing
+    r: Array
+    one: int
+    moves: bool
+
+    def step(self, frame: int, cycle: int) -> int:
+        combiner, rate = self.combiner, rate_now(self.annealing)
+        unit, spare = combiner.status[WINNER], combiner.status[IN_USE]
+        recruits = spare < len(combiner.sums) and (
+            unit == NO_UNIT or combiner.status[WINNING_SUM] > 0
+        )
+        if not (rate and (recruits or self.moves)):
+            return 0
+        self.r[len(combiner.x)] = self.one * recruits
+        unit, gain, cause = (spare, UNIT_GAIN, RECRUIT) if recruits else (unit, rate, BY_RULE)
+        _pull(combiner, self.r, unit, gain, cycle, cause)
+        return combiner.bank.cycles
+
+
+class Neighbourhood(NamedTuple):
+    combiner: Combiner
+    annealing: Annealing
+    r: Array
+    nearness: Array
+    columns: int
+
+    def step(self, frame: int, cycle: int) -> int:
+        combiner, rate = self.combiner, rate_now(self.annealing)
+        if not rate:
+            return 0
+        nearness = self.nearness[entry_now(self.annealing)]
+        centre_row, centre_column = divmod(combiner.status[WINNER], self.columns)
+        for row in range(len(combiner.sums) // self.columns):
+            across = nearness[abs(row - centre_row)]
+            for column in range(self.columns if across else 0):
+                near = across * nearness[abs(column - centre_column)] >> _NEARNESS_BITS
+                if near:
+                    unit, gain = row * self.columns + column, rate * near >> _NEARNESS_BITS
+                    _pull(combiner, self.r, unit, gain, cycle, BY_RULE)
+        return combiner.bank.cycles
