@@ -21,9 +21,8 @@ def compare(
 ) -> None:
     seconds = best_seconds({"ours": lambda: emulator.build(program).train(*data), "peer": peer}, 2)
     frames = len(data[0]) * program["training"]["epochs"]
-    print(
-        f"{name:<52}{seconds['peer'] / seconds['ours']:7.1f}×  ({frames / seconds['ours']:,.0f} frames/s)"
-    )
+    ratio, pace = seconds["peer"] / seconds["ours"], frames / seconds["ours"]
+    print(f"{name:<52}{ratio:7.1f}×  ({pace:,.0f} frames/s)")
 
 
 def kohonen(name: str, frames: Array, side: int, epochs: int) -> None:

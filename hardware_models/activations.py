@@ -61,6 +61,11 @@ class Activation(NamedTuple):
     counters: Array
 
     def step(self, frame: int, cycle: int) -> int:
+        if self.kind == ONE_WINNER:
+            winner = self.status[WINNER]
+            for unit in range(len(self.sums)):
+                self.y[unit] = self.high if unit == winner else 0
+            return ACTIVATE_CYCLES
         for unit in range(len(self.sums)):
             activate(self, unit)
         for unit in range(self.status[IN_USE], len(self.sums)):
@@ -71,9 +76,7 @@ class Activation(NamedTuple):
 @inlined
 def activate(part: Activation, unit: int) -> None:
     total = part.sums[unit]
-    if part.kind == ONE_WINNER:
-        part.y[unit] = part.high if unit == part.status[WINNER] else 0
-    elif part.kind == THRESHOLD:
+    if part.kind == THRESHOLD:
         if total != part.threshold or not part.keeps_ties:
             part.y[unit] = part.high if total > part.threshold else part.low
     else:

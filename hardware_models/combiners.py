@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hardware_models.fixed_point_bank import FixedPointBank
+from hardware_models.fixed_point_bank import FixedPointBank, signals_at
 from hardware_models.kernels import inlined
-from hardware_models.vectors import Array
+from hardware_models.vectors import FEW, WIDTH, Array, add_halves, load, load_few, total, vector_of
 
 NO_UNIT = -1
 WINNER, IN_USE, WINNING_SUM = range(3)  # places in a layer's `status`
@@ -21,19 +21,28 @@ WINNER, IN_USE, WINNING_SUM = range(3)  # places in a layer's `status`
 
 @inlined
 def weighted_sum(row: Array, x: Array) -> int:
-    total = 0
+    added = 0
     for address in range(len(x)):
-        total += row[address] * x[address]
-    return total
+        added += row[address] * x[address]
+    return added
 
 
 @inlined
-def _squared_distance(row: Array, connected: Array, x: Array, finer: int) -> int:
-    total = 0
-    for address in range(len(x)):
-        apart = np.int32(x[address] - (row[address] >> finer) if connected[address] else 0)
-        total += apart * apart  # type: ignore[assignment]
-    return total
+def _squared_distance(bank: FixedPointBank, unit: int, x: Array, finer: int, taken: Array) -> int:
+    place, wires = unit * bank.registers.shape[1], unit * bank.connected.shape[1]
+    if len(x) <= FEW:
+        weights = vector_of(load_few(bank.registers, place), np.int32)
+        few = signals_at(
+            load_few(x, 0), weights, load_few(bank.connected, wires) & load_few(taken, 0), finer
+        )
+        return int(total(vector_of(few, np.int64) * few))
+    running = add_halves(add_halves(vector_of(0, np.int64)))
+    for first in range(0, len(x), WIDTH):
+        row = vector_of(load(bank.registers, place + first), np.int32)
+        wired = load(bank.connected, wires + first) & load(taken, first)
+        gaps = signals_at(load(x, first), row, wired, finer)
+        running = running + add_halves(add_halves(vector_of(gaps, np.int64) * gaps))
+    return int(total(running))
 
 
 class Combiner(NamedTuple):
@@ -46,6 +55,7 @@ class Combiner(NamedTuple):
     is_distance: bool
     finer: int
     recruits: bool
+    taken: Array  # 1 for each of x, then 0, as a last register may follow the weights
 
     def step(self, frame: int, cycle: int) -> int:
         registers, x, in_use = self.bank.registers, self.x, len(self.sums)
@@ -56,8 +66,7 @@ class Combiner(NamedTuple):
         self.status[IN_USE] = in_use
         for unit in range(in_use):
             if self.is_distance:
-                connected = self.bank.connected[unit]
-                self.sums[unit] = _squared_distance(registers[unit], connected, x, self.finer & 63)
+                self.sums[unit] = _squared_distance(self.bank, unit, x, self.finer & 31, self.taken)
             else:
                 self.sums[unit] = weighted_sum(registers[unit], x)
         for unit in range(in_use, len(self.sums)):

@@ -15,12 +15,27 @@ import numpy as np
 from hardware_models.counters import LOST_UPDATES, WEIGHT_OVERFLOWS, WRITES
 from hardware_models.kernels import inlined
 from hardware_models.noise import mix
-from hardware_models.vectors import Array
+from hardware_models.vectors import (
+    FEW,
+    WIDTH,
+    Array,
+    aligned_zeros,
+    count_ones,
+    load,
+    load_few,
+    store,
+    vector_of,
+)
 from hardware_models.words import Word, fit
 
 GAIN_BITS = 24
 UNIT_GAIN = 1 << GAIN_BITS
 DITHER_PLACES = 1024  # at which a row's run of dither may start
+SHORT_ROW = 24  # the host takes such a row a few words at a time
+_HALF = 12
+Counts = tuple[int, int, int]  # writes, overflows, and changes that were wanted
+NO_COUNTS = 0, 0, 0
+NOT_PULLED = -1
 BY_RULE, RECRUIT, UNDO = range(3)  # causes
 
 
@@ -41,13 +56,19 @@ class WriteLog(NamedTuple):
 
 
 class FixedPointBank(NamedTuple):
-    """`connected` is 1 for each register that exists. `key` is 0 unless rounding is stochastic."""
+    """`connected` is 1 for each register that exists. Its rows, like theirs, are whole vectors.
+
+    `key` is 0 unless rounding is stochastic.
+    """
 
     registers: Array
     connected: Array
+    inputs: int
     word: Word
     shift: int
     dither: Array
+    narrow_gain: int
+    narrow_dither: Array
     key: Any
     lanes: int
     cycles: int
@@ -72,31 +93,116 @@ def _note(
 
 
 @inlined
-def adjust(bank: FixedPointBank, unit: int, gain: int, r: Array, cycle: int, cause: int) -> None:
-    """Ask that gain * r be added to a unit's row."""
-    if gain == 0:
-        return
-    row, connected, shift = bank.registers[unit], bank.connected[unit], bank.shift & 63
-    start = 0
+def _asked(bank: FixedPointBank, gain: int, r: Any, dither: Any) -> Any:
+    return (r * gain + dither) >> (bank.shift & 63)
+
+
+@inlined
+def _asked_in_32_bits(bank: FixedPointBank, gain: int, r: Any, dither: Any) -> Any:
+    """The second form of `_asked`, for gains up to `narrow_gain`: it multiplies in two halves."""
+    lower = (r * (gain & (1 << _HALF) - 1) + dither) >> _HALF
+    return (r * (gain >> _HALF) + lower) >> (bank.shift - _HALF & 31)
+
+
+@inlined
+def signals_at(x: Any, weights: Any, wired: Any, finer: int) -> Any:
+    """x, or x less the weights; 0 at a gap. For one register, or a vector of them."""
+    return (x if finer == NOT_PULLED else x - (weights >> (finer & 31))) & wired * -1
+
+
+@inlined
+def _written(
+    bank: FixedPointBank, place: int, r: Any, asked: Any, old: Any, counts: Counts
+) -> Counts:
+    held = fit(asked + old, bank.word)
+    store(bank.registers, place, held)
+    writes, overflows = count_ones(asked != 0), count_ones(held != asked + old)
+    return counts[0] + writes, counts[1] + overflows, counts[2] + count_ones(r != 0)
+
+
+@inlined
+def change_row(
+    bank: FixedPointBank,
+    unit: int,
+    gain: int,
+    x: Array,
+    finer: int,
+    cycle: int,
+    cause: int,
+    counts: Counts,
+) -> Counts:
+    """Add gain * (x - (w >> finer)) to a row. The caller must `count` what this adds up."""
+    start, place, wires = 0, unit * bank.registers.shape[1], unit * bank.connected.shape[1]
     if bank.key:
         start = np.int64(mix(mix(bank.key, bank.frame[0]), unit) % np.uint64(DITHER_PLACES))  # type: ignore[assignment]
-    dither, place = bank.dither[start:], 0
-    for address in range(len(connected) if len(bank.log.chosen) else 0):
-        asked = (gain * r[address] * connected[address] + dither[address]) >> shift
+    if len(bank.log.chosen):
+        _note_row(bank, unit, gain, x, finer, start, cycle, cause)
+    if bank.inputs > SHORT_ROW and abs(gain) <= bank.narrow_gain:
+        for first in range(0, bank.inputs, WIDTH):
+            old = vector_of(load(bank.registers, place + first), np.int32)
+            r = signals_at(
+                vector_of(load(x, first), np.int32), old, load(bank.connected, wires + first), finer
+            )
+            asked = _asked_in_32_bits(bank, gain, r, load(bank.narrow_dither, start + first))
+            counts = _written(bank, place + first, r, asked, old, counts)
+        return counts
+    first = 0
+    while True:
+        few = vector_of(load_few(bank.registers, place + first), np.int64)
+        wired = load_few(bank.connected, wires + first)
+        wide = signals_at(vector_of(load_few(x, first), np.int64), few, wired, finer)
+        exact = _asked(bank, gain, wide, load_few(bank.dither, start + first))
+        counts, first = _written(bank, place + first, wide, exact, few, counts), first + FEW
+        if first >= bank.inputs:
+            return counts
+
+
+@inlined
+def _note_row(
+    bank: FixedPointBank,
+    unit: int,
+    gain: int,
+    x: Array,
+    finer: int,
+    start: int,
+    cycle: int,
+    cause: int,
+) -> None:
+    place = 0
+    for address in range(bank.inputs):
+        r = signals_at(
+            x[address], bank.registers[unit, address], bank.connected[unit, address], finer
+        )
+        asked = _asked(bank, gain, r, bank.dither[start + address])
         if asked:
             _note(bank, unit, address, asked, cycle + place // bank.lanes, cause)
-        place += connected[address]
-    writes = overflows = wanted = 0
-    for address in range(len(connected)):
-        product = gain * r[address] if connected[address] else 0
-        asked = (product + dither[address]) >> shift
-        exact = row[address] + asked
-        row[address] = held = fit(exact, bank.word)
-        writes, overflows = writes + (asked != 0), overflows + (held != exact)
-        wanted += product != 0
+        place += bank.connected[unit, address]
+
+
+def narrow_gain_for(word: Word, shift: int, largest_signal: int) -> int:
+    """The largest gain for which `_asked_in_32_bits` is exact; 0 if there is none."""
+    fits = word.bits <= 30 and _HALF <= shift <= 30 and largest_signal <= 2 ** (29 - _HALF)
+    return (2**29 // largest_signal - 1 << _HALF) * fits
+
+
+@inlined
+def count(bank: FixedPointBank, writes: int, overflows: int, wanted: int) -> None:
     bank.counters[WRITES] += writes
     bank.counters[WEIGHT_OVERFLOWS] += overflows
     bank.counters[LOST_UPDATES] += wanted - writes
+
+
+@inlined
+def adjust(bank: FixedPointBank, unit: int, gain: int, r: Array, cycle: int, cause: int) -> None:
+    """Ask that gain * r be added to a unit's row. `r` is in an array that `room_for` made."""
+    if gain:
+        count(bank, *change_row(bank, unit, gain, r, NOT_PULLED, cycle, cause, NO_COUNTS))
+
+
+def room_for(*shape: int, dtype: type = np.int32) -> Array:
+    """Zeros, with room after the last for a vector's load to run on."""
+    size = int(np.prod(shape))
+    return aligned_zeros((size + 2 * WIDTH,), dtype)[:size].reshape(shape)
 
 
 @inlined

@@ -21,7 +21,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from hardware_models.kernels import INLINED
 
-WIDTH = 64
+WIDTH, FEW = 64, 8
 Array = NDArray[Any]
 Emit = Callable[..., ir.Value]
 _MASK = ir.IntType(WIDTH)
@@ -101,30 +101,40 @@ def _as_vector(builder: ir.IRBuilder, value: ir.Value, given: Any, wanted: Vecto
     return _pick(builder, first, [0] * wanted.count)
 
 
-def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    vector = Vector(signature.args[0].dtype)
+def _address(
+    context: Any, builder: ir.IRBuilder, array_type: Any, values: Any, count: int
+) -> ir.Value:
+    array = context.make_array(array_type)(context, builder, values[0])
+    vector = Vector(array_type.dtype, count)
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """The 64 elements of a C-ordered array from flat index `start`."""
+def _loader(count: int) -> Any:
+    @intrinsic
+    def loaded(_: Any, array: Any, start: Any) -> Any:
+        vector = Vector(array.dtype, count)
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        address = _address(context, builder, signature, values)
-        return builder.load(address, align=1, typ=signature.return_type.llvm)
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+            address = _address(context, builder, array, values, count)
+            return builder.load(address, align=1, typ=vector.llvm)
 
-    return (Vector(array.dtype)(array, types.intp), emit) if array.layout == "C" else None
+        return (vector(array, types.intp), emit) if array.layout == "C" else None
+
+    return loaded
+
+
+# `load(array, start)` gives so many elements of a C-ordered array, from a flat index.
+load, load_few = _loader(WIDTH), _loader(FEW)
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     """Write a vector, cut or widened to the array's type, from flat index `start`."""
+    count = getattr(vector, "count", WIDTH)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        lanes = _as_vector(builder, values[2], vector, Vector(array.dtype))
-        builder.store(lanes, _address(context, builder, signature, values), align=1)
+        lanes = _as_vector(builder, values[2], vector, Vector(array.dtype, count))
+        builder.store(lanes, _address(context, builder, array, values, count), align=1)
 
     return (types.void(array, types.intp, vector), emit) if array.layout == "C" else None
 
@@ -132,7 +142,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
 @intrinsic
 def vector_of(_: Any, value: Any, like: Any) -> Any:
     """A vector, or a scalar in every lane, in the integer type of the scalar `like`."""
-    result = Vector(getattr(like, "instance_type", like))
+    result = Vector(getattr(like, "instance_type", like), getattr(value, "count", WIDTH))
     return _emitting(result, (value, like), lambda b, v, _: _as_vector(b, v, value, result))
 
 
@@ -202,7 +212,11 @@ def _define(operation: Any, emit: Emit, *, gives_mask: bool = False) -> None:
 
 
 def _comparison(sign: str) -> Emit:
-    return lambda builder, a, b: builder.bitcast(builder.icmp_signed(sign, a, b), _MASK)
+    def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+        bits = builder.bitcast(builder.icmp_signed(sign, a, b), ir.IntType(a.type.count))
+        return builder.zext(bits, _MASK)
+
+    return emit
 
 
 def _extreme(sign: str) -> Emit:

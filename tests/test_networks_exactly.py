@@ -28,11 +28,15 @@ SHORT = {"training.epochs": 2, "training.holdout": None, "training.schedule": 50
 def random_network(seed):
     rng = random.Random(seed)
     rule = ("backprop", "backprop", "delta", "competitive", "oja", "sanger", "hebb")[seed % 7]
-    point, cells = rng.choice([4, 8, 12]), rng.choice([2, 5, 9])
+    point, cells = rng.choice([4, 8, 12]), rng.choice([2, 5, 11, 13, 63, 70])
 
     def layer(rule, **keys):
-        bits = rng.choice([16, 16, 13]) if rule == "competitive" else rng.choice([7, 11, 16])
-        point_of_weights = bits - 3 if rule == "competitive" else bits - rng.choice([2, 4])
+        bits = (
+            rng.choice([16, 16, 13])
+            if rule == "competitive"
+            else rng.choice([7, 11, 16, 16, 27, 32])
+        )
+        point_of_weights = bits - 3 if rule == "competitive" else min(24, bits - rng.choice([2, 4]))
         keys |= (
             {"slope": rng.choice([0.5, 1, 2])}
             if keys["activation"] in ("logistic", "bipolar")
@@ -89,7 +93,7 @@ def test_random_networks_match_the_model(engine, monkeypatch, tmp_path):
     monkeypatch.setattr(recorder, "BLOCK_FRAMES", 5)
     monkeypatch.setattr(ENGINES[engine], "quantum_for", staticmethod(lambda _: 4))
     seen = Counter()
-    for seed in range(70):
+    for seed in range(105):
         program, frames, labels = random_network(seed)
         machine = emulator.build(program | {"sensor": {"rate": "1 GHz", "when_full": "stall"}})
         lesson = machine.train(frames, labels, engine=engine)

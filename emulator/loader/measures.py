@@ -32,6 +32,8 @@ def values_of(hardware: Hardware, results: Array | None) -> Array | None:
 
 def value_names(hardware: Hardware) -> list[str]:
     network, columns, names = hardware.network, hardware.intake.layout.targets, list[str]()
+    if hardware.program.takes_values_as_labels and hardware.intake.layout.named:
+        columns = tuple(filter(None, [hardware.intake.layout.label]))
     for place, kind, _ in network.heads if network else ():
         assert network
         plan, targets = network.plans[place], _targets_of(network, place)

@@ -20,9 +20,11 @@ from hardware_models.fixed_point_bank import (
     UNIT_GAIN,
     FixedPointBank,
     WriteLog,
+    narrow_gain_for,
+    room_for,
 )
 from hardware_models.kernels import Part
-from hardware_models.vectors import Array
+from hardware_models.vectors import Array, padded
 
 _table_of = functools.lru_cache(16)(activations.table_of)
 _NO_TABLE = np.zeros((2, 0), np.int64)
@@ -31,7 +33,7 @@ _FOREVER = 2**63 - 1
 
 def buffer_for(units: int, signals: Signals) -> Array:
     """Outputs, then a 1 for any bias input that follows."""
-    buffer = np.zeros(units + 1, np.int32)
+    buffer = room_for(units + 1)
     buffer[-1] = 1 << signals.fraction_bits
     return buffer
 
@@ -82,7 +84,7 @@ class Wired:
         self.errors, self.wrong = board.errors[plan.region.rows], board.wrong[place : place + 1]
 
     def scratch(self) -> Array:
-        return np.zeros(self.plan.inputs + 1, np.int32)
+        return room_for(self.plan.inputs + 1)
 
     @cached_property
     def bank(self) -> FixedPointBank:
@@ -90,7 +92,7 @@ class Wired:
         shift = GAIN_BITS + board.signals.fraction_bits - plan.word.fraction_bits
         key, places = (
             noise.stream_key(plan.seed, f"{plan.name} rounding"),
-            plan.inputs + DITHER_PLACES,
+            padded(plan.inputs) + DITHER_PLACES,
         )
         if rounding == "stochastic":
             dither = (noise.uniform(key, 1, places)[0] * 2**shift).astype(np.int64)
@@ -98,10 +100,13 @@ class Wired:
             key, dither = np.uint64(0), np.full(places, (rounding == "nearest") << shift >> 1)
         return FixedPointBank(
             board.registers[plan.region.rows],
-            plan.connected,
+            plan.padded_connections,
+            plan.inputs,
             plan.word,
             shift,
             dither,
+            narrow_gain_for(plan.word, shift, self._largest_signal),
+            dither.astype(np.int32),
             key,
             self.keys.lanes,
             plan.cycles,
@@ -110,6 +115,15 @@ class Wired:
             board.counters,
             board.log,
         )
+
+    @property
+    def _largest_signal(self) -> int:
+        """That a rule may hand the bank."""
+        word, signals = self.plan.word, self.board.signals
+        if self.keys.rule in ("art", "cognitron", "sammon"):
+            return 2**62
+        weight = 1 << max(0, word.bits - 1 - word.fraction_bits + signals.fraction_bits)
+        return self.board.highest + 1 + weight * (self.keys.combine == "distance")
 
     @cached_property
     def annealing(self) -> Annealing:
@@ -121,9 +135,11 @@ class Wired:
     @cached_property
     def combiner(self) -> Combiner:
         finer = max(0, self.plan.word.fraction_bits - self.board.signals.fraction_bits)
+        taken = room_for(len(self.x), dtype=np.int8)
+        taken[:] = 1
         is_distance = self.keys.combine == "distance"
         return Combiner(
-            self.bank, self.x, self.sums, self.status, is_distance, finer, self.plan.recruits
+            self.bank, self.x, self.sums, self.status, is_distance, finer, self.plan.recruits, taken
         )
 
     @property

@@ -68,7 +68,9 @@ class Network(Core):
         self.regions = [plan.region for plan in plans]
         require_memory(40 * sum(plan.units for plan in plans) * self.inputs, "the weight registers")
         for plan, before in zip(plans, earlier, strict=False):
-            vars(plan)["connected"] = before.connected  # a new seed must not rewire it
+            vars(plan)["padded_connections"] = (
+                before.padded_connections
+            )  # a new seed must not rewire it
         require_formats(plans, self.intake)
         self.schedule = program.training.schedule or int(self.scales.counts[1])
         self.heads = _heads(plans)

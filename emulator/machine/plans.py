@@ -13,7 +13,7 @@ from emulator.machine.intake import Intake
 from emulator.program.layers import Layer
 from hardware_models import noise
 from hardware_models.plugboard import Plugboard
-from hardware_models.vectors import Array
+from hardware_models.vectors import Array, aligned_zeros, padded
 from hardware_models.words import Word, cycles_for_row
 
 _SPARE_UNITS, _MOST_STORED = 256, 4096
@@ -100,8 +100,17 @@ class Plan:
     def cycles(self) -> int:
         return cycles_for_row(self.fan_in, self.keys.lanes)
 
-    @cached_property
+    @property
     def connected(self) -> Array:
+        return self.padded_connections[:, : self.inputs]
+
+    @cached_property
+    def padded_connections(self) -> Array:
+        whole = aligned_zeros((self.units, padded(self.inputs)), np.int8)
+        whole[:, : self.inputs] = self._connections()
+        return whole
+
+    def _connections(self) -> Array:
         keys, wired = self.keys, self.signals - self.has_bias
         connected = np.ones((self.units, self.inputs), np.int8)
         if keys.matrix:

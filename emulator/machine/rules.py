@@ -11,6 +11,7 @@ from emulator.machine.plans import Plan
 from emulator.machine.schedule import Phase, Stage
 from hardware_models.activations import ACTIVATE_CYCLES
 from hardware_models.annealing import falling
+from hardware_models.fixed_point_bank import room_for
 from hardware_models.kernels import Part
 from hardware_models.rules.cognitron import Growth, Shunt
 from hardware_models.rules.competitive import Competition, Neighbourhood, nearness_table
@@ -106,7 +107,7 @@ def _competition(layer: Wired) -> Part:
 def _neighbourhood(layer: Wired) -> Part:
     shape = layer.plan.shape
     nearness = nearness_table(falling(layer.keys.radius or [max(shape) / 2, 0.3]), max(shape))
-    return Neighbourhood(layer.combiner, layer.annealing, layer.scratch(), nearness, shape[-1])
+    return Neighbourhood(layer.combiner, layer.annealing, nearness, shape[-1])
 
 
 def _hebb(layer: Wired) -> Hebb:
@@ -139,12 +140,17 @@ def _growth(layer: Wired) -> Part:
     row, column = units // columns + down[near], units % columns + across[near]
     is_on = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
     vicinities = np.ascontiguousarray(np.where(is_on, row * columns + column, units))
-    return Growth(_shunt(layer), layer.annealing, vicinities, np.zeros(layer.plan.inputs, np.int64))
+    return Growth(
+        _shunt(layer), layer.annealing, vicinities, room_for(layer.plan.inputs, dtype=np.int64)
+    )
 
 
 def _mapping(layer: Wired) -> Part:
     assert layer.source
-    moves, point = np.zeros(layer.plan.connected.shape, np.int64), layer.board.signals.fraction_bits
+    moves, point = (
+        room_for(*layer.plan.connected.shape, dtype=np.int64),
+        layer.board.signals.fraction_bits,
+    )
     return Mapping(layer.bank, layer.annealing, layer.source.combiner, moves, point)
 
 
@@ -158,7 +164,10 @@ _UPDATES: dict[str, tuple[Callable[[Wired], Part], int]] = {
     "hebb": (_hebb, 1),
     "oja": (_components, 2),
     "sanger": (_components, 2),
-    "art": (lambda layer: Resonance(_search(layer), np.zeros(layer.plan.inputs, np.int64)), 1),
+    "art": (
+        lambda layer: Resonance(_search(layer), room_for(layer.plan.inputs, dtype=np.int64)),
+        1,
+    ),
     "cognitron": (_growth, 1),
     "sammon": (_mapping, 2),
 }

@@ -263,6 +263,8 @@ class Layer(Section):
                 raise ValueError(f'layers.{key} belongs to {other} = "{values[0]}"')
         if self.during[0] >= self.during[1]:
             raise ValueError(f"layers.during must rise, got {self.during}")
+        if self.matrix and self.rule in ("art", "memorise", "sammon"):
+            raise ValueError(f'layers.matrix does not belong to rule = "{self.rule}"')
         if self.matrix and self.connections != "full":
             raise ValueError("layers.matrix gives the connections itself: drop layers.connections")
         if self.feedback and (self.combine == "distance" or self.activation == "winner"):

@@ -15,6 +15,7 @@ from emulator.simplifying.search import (
     PRUNING,
     Found,
     Search,
+    fewest,
     merit,
     rebuilt,
     shrunk,
@@ -140,7 +141,7 @@ def simplified_network(original: Hardware, search: Search) -> Found | None:
     def pruned(
         order: Callable[[Hardware], Array], without: Callable[[Hardware, Array], Matrices]
     ) -> list[tuple[Hardware, Examples]]:
-        return shrunk(
+        return (fewest if order is _inputs_in_order else shrunk)(
             designs,
             lambda design: order(design[0]),
             lambda design, gone: (retrained(without(design[0], gone), design[1]), design[1]),

@@ -15,6 +15,7 @@ from emulator.simplifying.search import (
     PRUNING,
     Found,
     Search,
+    fewest,
     merit,
     rebuilt,
     shrunk,
@@ -95,6 +96,14 @@ class _Pruner:
             sources, teach(hardware, examples, max(1, min(100, self.keys.epochs))), examples
         )
 
+    def distinct_lines(self) -> Array:
+        """The middle one of each run of a cell's lines that no example tells apart."""
+        levels = self.search.everything.lines.levels()
+        is_new = (levels[:, 1:] != levels[:, :-1]).any(0) | (np.diff(self.cell_of) != 0)
+        edges = np.flatnonzero([True, *is_new, True])
+        lines: Array = (edges[:-1] + edges[1:] - 1) // 2
+        return lines if self.whole.ndim > 1 or len(self.whole) == levels.shape[1] else self.whole
+
     def cells_in_order(self, design: _Design) -> Array:
         """By the accuracy left when a cell's lines are taken from other examples."""
         judged, cells = _sample(design.examples), np.unique(self.cell_of[design.sources])
@@ -120,19 +129,13 @@ class _Pruner:
         return self.trained(lines[drawn % len(lines)], design.examples)
 
     def registers_in_order(self, design: _Design) -> Array:
-        """By how far each moves the classes' sums apart. Of like lines, the middle one is kept."""
+        """By how far each moves the classes' sums apart."""
         weights = _weights(design.hardware)[:, : len(design.sources)]
         spread = (
             design.hardware.ahead(_sample(design.examples).lines).levels().std(0, dtype=np.float32)
         )
         effect = spread * (weights.std(0) if len(weights) > 1 else np.abs(weights[0]))
-        off_middle = np.zeros(len(effect))
-        if design.sources.ndim == 1:
-            retina, cells = self.original.intake.retina, self.cell_of[design.sources]
-            off_middle = np.abs(
-                design.sources - retina.first_lines[cells] - np.bincount(self.cell_of)[cells] // 2
-            )
-        return np.lexsort((-off_middle, effect))
+        return np.argsort(effect, kind="stable")
 
     def without_registers(self, design: _Design, dropped: Array) -> _Design:
         start = np.delete(_weights(design.hardware), dropped, 1)
@@ -162,11 +165,12 @@ def simplified_perceptron(original: Hardware, search: Search) -> Found | None:
         return search.holds(search.merit(each.hardware for each in trials), best, PRUNING)
 
     if original.intake.layout.kind in ("table", "series"):
-        if original.association and retina.lines <= _MOST_LINES_UNPLUGGED:
-            plain = [pruner.trained(np.arange(retina.lines), each) for each in search.lessons]
+        if retina.lines <= _MOST_LINES_UNPLUGGED:
+            lines = pruner.distinct_lines()
+            plain = [pruner.trained(lines, each) for each in search.lessons]
             designs = plain if is_good(plain) else designs
         if retina.cells <= _MOST_CELLS_TRIED:
-            designs = shrunk(designs, pruner.cells_in_order, pruner.without_cells, is_good)
+            designs = fewest(designs, pruner.cells_in_order, pruner.without_cells, is_good)
     designs = shrunk(designs, pruner.registers_in_order, pruner.without_registers, is_good)
     floor = min(merit(original, everything), best)
     for largest in _LARGEST_WEIGHTS:

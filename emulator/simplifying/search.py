@@ -107,6 +107,20 @@ def teach(hardware: Hardware, examples: Examples, epochs: int) -> Hardware:
     return hardware
 
 
+def fewest(
+    designs: list[Design],
+    order: Callable[[Design], Array],
+    without: Callable[[Design, Array], Design],
+    is_good: Callable[[Iterator[Design]], bool],
+) -> list[Design]:
+    """`shrunk`, but past any bad stretch, as useless inputs do harm until the last has gone."""
+    kept = designs
+    while (left := min(map(len, rankings := list(map(order, designs))))) > 1:
+        designs = list(map(without, designs, (ranked[: max(1, left // 4)] for ranked in rankings)))
+        kept = designs if is_good(iter(designs)) else kept
+    return shrunk(kept, order, without, is_good)
+
+
 def shrunk(
     designs: list[Design],
     order: Callable[[Design], Array],

@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from emulator.api import Lesson, Machine
@@ -34,7 +35,7 @@ def describe(machine: Machine) -> str:
         else counted(hardware.intake.retina.cells, "cell")
     )
     if hardware.network:
-        return " → ".join([retina, *map(_describe_layer, hardware.network.plans)])
+        return " → ".join([retina, *starmap(_describe_layer, enumerate(hardware.network.plans))])
     layer = hardware.decision
     middle = [counted(hardware.association.units, "A-unit")] if hardware.association else []
     registers = (
@@ -46,10 +47,11 @@ def describe(machine: Machine) -> str:
     )
 
 
-def _describe_layer(plan: Plan) -> str:
+def _describe_layer(place: int, plan: Plan) -> str:
     keys, point = plan.keys, plan.word.fraction_bits
     word = f"{plan.word.bits - point}.{point}" if point else f"{plan.word.bits}-bit"
-    return f"{plan.name}: {plan.units:,} {keys.activation} ({keys.rule}, {word} words)"
+    source = f" (from {keys.source})" * (plan.source != place - 1)
+    return f"{plan.name}{source}: {plan.units:,} {keys.activation} ({keys.rule}, {word} words)"
 
 
 def accuracy_text(score: Score) -> str:

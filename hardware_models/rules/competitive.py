@@ -13,8 +13,14 @@ import numpy as np
 
 from hardware_models.annealing import Annealing, entry_now, rate_now
 from hardware_models.combiners import IN_USE, NO_UNIT, WINNER, WINNING_SUM, Combiner
-from hardware_models.fixed_point_bank import BY_RULE, RECRUIT, UNIT_GAIN, adjust
-from hardware_models.kernels import inlined
+from hardware_models.fixed_point_bank import (
+    BY_RULE,
+    NO_COUNTS,
+    RECRUIT,
+    UNIT_GAIN,
+    change_row,
+    count,
+)
 from hardware_models.vectors import Array
 
 _NEARNESS_BITS = 12
@@ -25,14 +31,6 @@ def nearness_table(radii: Array, side: int) -> Array:
     bell = np.exp(-0.5 * (np.arange(side) / radii[:, None]) ** 2)
     table: Array = np.rint(bell * 2**_NEARNESS_BITS).astype(np.int64)
     return table
-
-
-@inlined
-def _pull(combiner: Combiner, r: Array, unit: int, gain: int, cycle: int, cause: int) -> None:
-    row, x = combiner.bank.registers[unit], combiner.x
-    for address in range(len(x)):
-        r[address] = x[address] - (row[address] >> (combiner.finer & 63))
-    adjust(combiner.bank, unit, gain, r, cycle, cause)
 
 
 class Competition(NamedTuple):
@@ -52,16 +50,25 @@ class Competition(NamedTuple):
         )
         if not (rate and (recruits or self.moves)):
             return 0
-        self.r[len(combiner.x)] = self.one * recruits
+        mark = (
+            combiner.bank.registers[unit, len(combiner.x)] >> combiner.finer
+            if combiner.recruits
+            else 0
+        )
+        self.r[len(combiner.x)] = self.one if recruits else mark
         unit, gain, cause = (spare, UNIT_GAIN, RECRUIT) if recruits else (unit, rate, BY_RULE)
-        _pull(combiner, self.r, unit, gain, cycle, cause)
+        for line in range(len(combiner.x)):
+            self.r[line] = combiner.x[line]
+        count(
+            combiner.bank,
+            *change_row(combiner.bank, unit, gain, self.r, combiner.finer, cycle, cause, NO_COUNTS),
+        )
         return combiner.bank.cycles
 
 
 class Neighbourhood(NamedTuple):
     combiner: Combiner
     annealing: Annealing
-    r: Array
     nearness: Array
     columns: int
 
@@ -70,12 +77,16 @@ class Neighbourhood(NamedTuple):
         if not rate:
             return 0
         nearness = self.nearness[entry_now(self.annealing)]
+        bank, x, finer = combiner.bank, combiner.x, combiner.finer & 31
+        counts = NO_COUNTS
         centre_row, centre_column = divmod(combiner.status[WINNER], self.columns)
         for row in range(len(combiner.sums) // self.columns):
             across = nearness[abs(row - centre_row)]
             for column in range(self.columns if across else 0):
-                near = across * nearness[abs(column - centre_column)] >> _NEARNESS_BITS
+                near = across * nearness[np.uint64(abs(column - centre_column))] >> _NEARNESS_BITS
                 if near:
                     unit, gain = row * self.columns + column, rate * near >> _NEARNESS_BITS
-                    _pull(combiner, self.r, unit, gain, cycle, BY_RULE)
+                    if gain:
+                        counts = change_row(bank, unit, gain, x, finer, cycle, BY_RULE, counts)
+        count(bank, *counts)
         return combiner.bank.cycles

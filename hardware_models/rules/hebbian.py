@@ -43,7 +43,7 @@ class Components(NamedTuple):
         rate, r, shift = rate_now(annealing), self.r, bank.word.fraction_bits & 63
         for unit in range(len(bank.connected) if rate else 0):
             row, left = bank.registers[unit], r if self.is_sanger and unit else x
-            for address in range(bank.connected.shape[1]):
+            for address in range(bank.inputs):
                 rest = left[address] - ((y[unit] * row[address] + (1 << shift >> 1)) >> shift)
                 r[address] = min(max(rest, -self.highest), self.highest)
             adjust(bank, unit, rate * y[unit] >> fraction_bits, r, cycle + bank.cycles, BY_RULE)

@@ -82,7 +82,7 @@ def _weakest(part: Trials) -> tuple[int, int, int]:
     for layer in range(len(part.banks)):
         bank = part.banks[layer]
         for unit in range(len(bank.connected)):
-            for address in range(bank.connected.shape[1]):
+            for address in range(bank.inputs):
                 is_open = (
                     bank.connected[unit, address] > part.tried[bank.first_unit + unit, address]
                 )
