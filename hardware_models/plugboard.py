@@ -7,7 +7,7 @@ Omitted  wire delay, the limit on how many units a cell can drive
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,16 @@ from hardware_models.vectors import (
 ASSOCIATE_CYCLES = 1
 
 
+class Window(NamedTuple):
+    """A picture, and the size of the patch of it that one unit's wires stay within."""
+
+    rows: int
+    columns: int
+    depth: int  # lines for each place in the picture
+    height: int
+    width: int
+
+
 @dataclass(frozen=True, eq=False)
 class Plugboard:
     """`wires` holds int32 line numbers, a row for each unit, the excitatory ones first."""
@@ -46,10 +56,11 @@ class Plugboard:
         excitatory: int,
         inhibitory: int,
         threshold: int,
+        window: Window | None = None,
     ) -> Self:
         """Distinct lines for each unit. A unit's wires don't depend on how many units there are."""
         wires = np.empty((units, excitatory + inhibitory), np.int32)
-        _draw_wires(key, np.full(lines, -1, np.int32), wires)
+        _draw_wires(key, window or Window(1, 1, lines, 1, 1), np.full(lines, -1, np.int32), wires)
         return cls(wires, excitatory, threshold)
 
     def associate(self, inputs: Signals, out: Signals) -> None:
@@ -63,11 +74,17 @@ class Plugboard:
 
 
 @kernel
-def _draw_wires(key: Any, taken_by: Array, wires: Array) -> None:
+def _draw_wires(key: Any, window: Window, taken_by: Array, wires: Array) -> None:
+    rows, columns, depth, height, width = window
     for unit in range(wires.shape[0]):
+        top = noise.below(rows - height + 1, key, unit, -2)
+        left = noise.below(columns - width + 1, key, unit, -3)
         wire = draw = 0
         while wire < wires.shape[1]:
-            line = noise.below(len(taken_by), key, unit, draw)
+            down, across = divmod(
+                noise.below(height * width * depth, key, unit, draw), width * depth
+            )
+            line = ((top + down) * columns + left) * depth + across
             draw += 1
             if taken_by[line] != unit:
                 taken_by[line] = unit

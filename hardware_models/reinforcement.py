@@ -5,8 +5,9 @@ Timing   as long as the bank takes, all rows at once; 0 cycles where nothing is 
 Rule     one unit     class 0 with d <= m gives w += c*x; class 1 with d >= -m gives w -= c*x
          more units   for class i, a rival is any other unit j with d[j] + m >= d[i]. If there is
                       one, w[i] += c*x, and w[j] -= c*x for the strongest rival (the lowest index
-                      on a tie) or for all of them
-Source   Rosenblatt, Principles of Neurodynamics (1962): error correction
+                      on a tie) or for all of them. A reserve r adds floor(r * |d[i]|) to m
+Source   Rosenblatt, Principles of Neurodynamics (1962): error correction. The reserve is Kussul and
+         Baidyk's (2004)
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from hardware_models.vectors import Array
 from hardware_models.weight_bank import Bank, apply
 
 UNLABELLED = -1
+RESERVE_BITS = 16
 _NONE = -(2**63)
 
 
@@ -27,15 +29,16 @@ class RewardPunishment(NamedTuple):
     labels: Array
     gain: int
     margin: int
+    reserve: int  # with RESERVE_BITS after the point
     all_rivals: bool
 
     def step(self, frame: int, cycle: int) -> int:
-        d, taught = self.d, self.labels[frame]
+        d, taught, margin = self.d, self.labels[frame], self.margin
         if taught == UNLABELLED:
             return 0
         if len(d) == 1:
             side = 1 - 2 * taught
-            if side * d[0] > self.margin:
+            if side * d[0] > margin:
                 return 0
             rewarded, gain, rival = 0, side * self.gain, 0
         else:
@@ -44,13 +47,16 @@ class RewardPunishment(NamedTuple):
                 this = _NONE if unit == taught else d[unit]
                 rival = unit if this > largest else rival
                 largest = max(largest, this)
-            if largest + self.margin < d[taught]:
+            if self.reserve:  # in two halves, as the whole product may pass 64 bits
+                upper, lower = divmod(abs(d[taught]), 1 << RESERVE_BITS)
+                margin += upper * self.reserve + (lower * self.reserve >> RESERVE_BITS)
+            if largest + margin < d[taught]:
                 return 0
             rewarded, gain = taught, self.gain
         cycles = 0
         for turn in range(len(d) if self.all_rivals else min(2, len(d))):
             unit = turn if self.all_rivals else rival if turn else rewarded
-            if d[unit] + self.margin >= d[rewarded]:
+            if d[unit] + margin >= d[rewarded]:
                 change = gain if unit == rewarded else -gain
                 cycles = max(cycles, apply(self.bank, unit, change, self.x, cycle))
         return cycles

@@ -41,6 +41,10 @@ class Signals:
         rows = np.concatenate([piece.rows for piece in pieces])
         return cls(rows, pieces[0].lines, max(piece.peak for piece in pieces))
 
+    @property
+    def is_on_off(self) -> bool:
+        return bool(self.rows.dtype == np.uint64)
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -50,7 +54,7 @@ class Signals:
 
     def levels(self) -> Array:
         """Each line's level as an integer: (frames, lines)."""
-        if self.rows.dtype != np.uint64:
+        if not self.is_on_off:
             return self.rows
         return np.unpackbits(self.rows.view(np.uint8), axis=1, count=self.lines, bitorder="little")
 

@@ -18,6 +18,7 @@ from hardware_models.counters import new_counters
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
+_SHARED_FRAMES = 1024
 Process = Generator[simpy.Event, Any, Any]
 
 
@@ -56,7 +57,10 @@ class Engine(ABC):
     @classmethod
     def quantum_for(cls, hardware: Hardware) -> int:
         """How many frames to show between looks at progress and Ctrl-C."""
-        return max(1, cls.work_per_quantum // (hardware.work + cls.work_per_frame))
+        frames = max(1, cls.work_per_quantum // (hardware.work + cls.work_per_frame))
+        # A large plugboard is quick for its work, and needs many frames to share among threads.
+        is_large = cls.is_compiled and hardware.association and frames < _SHARED_FRAMES
+        return min(_SHARED_FRAMES, 12 * frames) if is_large else frames
 
     @property
     def quantum(self) -> int:
@@ -67,20 +71,18 @@ class Engine(ABC):
         self, env: simpy.Environment, order: Array, labels: Array, tally: Tally, journal: Journal
     ) -> Process:
         """Show the frames numbered in `order` until the tally converges; return how many."""
-        shown = 0
+        shown, circuit, repeats = 0, self._kept_circuit, self.feed.repeats
         for inputs, rows, examples in self.feed.showing(order):
-            circuit = self._kept_circuit
             if circuit is None:
-                taught = labels if self.feed.keeps else labels[examples]
                 ports = Ports(
                     np.empty(len(inputs), np.int32),
                     self.hardware.counters,
-                    taught,
+                    labels if repeats else labels[order],
                     journal,
                     first_frame=self.hardware.frame,
                 )
                 circuit = self.hardware.connect(inputs, ports, live=True)
-                self._kept_circuit = circuit if self.feed.keeps else None
+                self._kept_circuit = circuit if repeats else None
             shown += yield from self._teach(env, circuit, rows, examples, tally)
             if tally.counts[CONVERGED]:
                 break

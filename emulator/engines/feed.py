@@ -10,7 +10,8 @@ from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
 KEPT_BYTES = 2**30
-_BLOCK_BYTES = 2**25
+_BLOCK_BYTES = 2**26
+_DISTORTING = 16  # work for each line
 
 
 class Feed:
@@ -21,12 +22,13 @@ class Feed:
         bytes_each = sum(layer.units // 8 + 8 for layer in hardware.fixed)
         self.keeps = len(lines) * bytes_each <= KEPT_BYTES
         self.block = len(lines) if self.keeps else max(64, _BLOCK_BYTES // bytes_each)
+        self.repeats = self.keeps and not hardware.program.distortions  # in every pass
         self._ready = 0 if hardware.fixed else len(lines)
         self._kept = hardware.room_ahead(lines if self.keeps else lines[:0])
 
     def prepare(self, *, in_order: bool) -> None:
         """Do now what may take long, unless it can be hidden behind a first pass in order."""
-        if self.keeps and not (in_order and self._keeps_ahead):
+        if self.repeats and not (in_order and self._keeps_ahead):
             self._fill()
 
     def in_blocks(self) -> Iterator[tuple[slice, Signals]]:
@@ -42,12 +44,8 @@ class Feed:
     def showing(self, order: Array) -> Iterator[tuple[Signals, Array, Array]]:
         """Piece by piece: outputs, the rows of them to show, and which examples those are."""
         first, end = self._ready, self._ready + len(order)
-        if not self.keeps:
-            yield (
-                self.hardware.ahead(self.lines[order]),
-                np.arange(len(order), dtype=order.dtype),
-                order,
-            )
+        if not self.repeats:
+            yield from self._anew(order)
         elif end <= len(self.lines) and np.array_equal(
             order, np.arange(first, end, dtype=order.dtype)
         ):
@@ -58,6 +56,25 @@ class Feed:
         else:
             self._fill()
             yield self._kept, order, order
+
+    def _anew(self, order: Array) -> Iterator[tuple[Signals, Array, Array]]:
+        hardware, lines, rows = (
+            self.hardware,
+            self.lines[order],
+            np.arange(len(order), dtype=order.dtype),
+        )
+        out, frames = hardware.room_ahead(lines), hardware.frame + np.arange(len(order))
+
+        def work_out(start: int, stop: int) -> None:
+            shown = hardware.intake.as_shown(lines[start:stop], frames[start:stop])
+            if hardware.fixed:
+                hardware.work_ahead(shown, out[start:stop])
+            else:
+                out.rows[start:stop] = shown.rows
+
+        work = hardware.fixed_work + _DISTORTING * lines.lines
+        for start, stop in alongside(work_out, 0, len(order), work):
+            yield out, rows[start:stop], order[start:stop]
 
     @property
     def _keeps_ahead(self) -> bool:

@@ -96,7 +96,8 @@ class Timetable(ABC):
         )
 
     def lines(self, frames: Array) -> Signals:
-        return self._lines[self.examples[frames]]
+        lines, numbers = self._lines[self.examples[frames]], self.block.first_frame + frames
+        return self.hardware.intake.as_shown(lines, numbers) if self.is_lesson else lines
 
 
 class PerceptronTimetable(Timetable):

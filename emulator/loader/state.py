@@ -14,10 +14,11 @@ _RULE_KEYS = (
     "decision",
     "pipeline",
     "layers",
+    "distortions",
     "seed",
     *(
         f"training.{key}"
-        for key in ("step", "margin", "rivals", "shuffle", "until", "pocket", "schedule")
+        for key in ("step", "margin", "reserve", "rivals", "shuffle", "until", "pocket", "schedule")
     ),
 )
 

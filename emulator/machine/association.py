@@ -7,10 +7,11 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import require_memory
+from emulator.machine.intake import Intake
 from emulator.machine.schedule import Stage
 from emulator.program.schema import Association
 from hardware_models.noise import stream_key
-from hardware_models.plugboard import ASSOCIATE_CYCLES, Plugboard
+from hardware_models.plugboard import ASSOCIATE_CYCLES, Plugboard, Window
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
@@ -22,9 +23,9 @@ class AssociationLayer:
     stage = Stage("associate", "forward", ASSOCIATE_CYCLES, ASSOCIATE_CYCLES)
 
     @classmethod
-    def wired(cls, keys: Association, seed: int, lines: int, wires: Array | None) -> Self:
+    def wired(cls, keys: Association, intake: Intake, wires: Array | None) -> Self:
         """Wired as `wires` says or, without them, at random."""
-        fan_in = keys.excitatory + keys.inhibitory
+        fan_in, lines = keys.excitatory + keys.inhibitory, intake.retina.lines
         if wires is not None:
             _check_wires(keys, lines, wires)
             return cls(
@@ -36,10 +37,11 @@ class AssociationLayer:
                 f"{lines} lines, got {fan_in}"
             )
         require_memory(4 * keys.units * fan_in, "the plugboard")
-        key = stream_key(seed, "wiring")
+        key = stream_key(intake.program.seed, "wiring")
+        window = _window(keys.window, intake, fan_in) if keys.window else None
         return cls(
             Plugboard.at_random(
-                key, keys.units, lines, keys.excitatory, keys.inhibitory, keys.threshold
+                key, keys.units, lines, keys.excitatory, keys.inhibitory, keys.threshold, window
             )
         )
 
@@ -72,6 +74,17 @@ class AssociationLayer:
 
     def work_out(self, inputs: Signals, outputs: Signals) -> None:
         self.plugboard.associate(inputs, outputs)
+
+
+def _window(size: list[int], intake: Intake, fan_in: int) -> Window:
+    rows, columns, depth = intake.picture_for("association.window")
+    height, width = size
+    if height > rows or width > columns or height * width * depth < fan_in:
+        raise InputError(
+            f"association.window must fit the {rows}×{columns} retina and hold {fan_in} lines, "
+            f"got {size}"
+        )
+    return Window(rows, columns, depth, height, width)
 
 
 def _check_wires(keys: Association, lines: int, wires: Array) -> None:

@@ -15,8 +15,9 @@ from hardware_models.bank_adapters import Journal, JournalledBank, LateBank, Pen
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import Part, step_parts
-from hardware_models.reinforcement import RewardPunishment
+from hardware_models.reinforcement import RESERVE_BITS, RewardPunishment
 from hardware_models.signals import Signals
+from hardware_models.sparse_adders import FEWEST_LINES, sparse_adders
 from hardware_models.vectors import Array, aligned_copy, aligned_zeros, narrowest, padded
 from hardware_models.weight_bank import Bank, DigitalBank, new_registers
 from hardware_models.words import Word, cycles_for_row
@@ -56,6 +57,8 @@ class DecisionLayer(Core):
     def use(self, program: Program) -> None:
         self.keys, self.rule = program.decision, program.training
         self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
+        if self.rule.reserve and self.units == 1:
+            raise InputError("training.reserve needs three or more classes: use training.margin")
         self.thresholds = self._thresholds()
         self.stages = decision_stages(self.keys, self.inputs)
         self.row_cycles = self.stages[-1].latency
@@ -95,7 +98,8 @@ class DecisionLayer(Core):
     def worst_sum(self, peak: int) -> int:
         """The largest magnitude of w·x, for inputs up to `peak`; refuses what int64 can't hold."""
         worst = ((self.inputs - bool(self.bias)) * peak + abs(self.bias)) * -self.word.lowest
-        compared = worst + max(map(abs, self.thresholds.tolist())) + self.rule.margin
+        d = worst + max(map(abs, self.thresholds.tolist()))
+        compared = d * (2 if self.rule.reserve else 1) + self.rule.margin
         if max(compared, self._worst_write(peak)) >= 2**63:
             raise InputError(
                 f"the worst sum of {self.inputs:,} inputs up to {max(peak, abs(self.bias)):,} on "
@@ -132,10 +136,10 @@ class DecisionLayer(Core):
             self._peak if is_late else inputs.peak,
             ports.counters,
         )
-        summing: tuple[Part, ...] = (
-            bus,
-            self._adders(digital, bus.x, sums, inputs.peak, ports.counters),
-        )
+        adders = self._adders(digital, bus.x, sums, inputs.peak, ports.counters)
+        summing: tuple[Part, ...] = (bus, adders)
+        if isinstance(adders, WideAdders) and inputs.is_on_off and inputs.lines >= FEWEST_LINES:
+            summing = (sparse_adders(bus, adders, digital.registers),)
         deciding = (Comparator(sums, self.thresholds, ports.answers, ports.counters),)
         if ports.labels is None:
             return [summing, deciding], sums
@@ -151,6 +155,7 @@ class DecisionLayer(Core):
             ports.labels,
             self.rule.step,
             self.rule.margin,
+            round(self.rule.reserve * 2**RESERVE_BITS),
             self.rule.rivals == "all",
         )
         return [summing, deciding, (rule,)], sums

@@ -78,9 +78,7 @@ class Hardware:
         lines, top_level = intake.retina.lines, intake.retina.top_level
         self.association: AssociationLayer | None = None
         if program.association is not None:
-            self.association = AssociationLayer.wired(
-                program.association, program.seed, lines, wires
-            )
+            self.association = AssociationLayer.wired(program.association, intake, wires)
             lines, top_level = self.association.units, 1
         self.fixed: Sequence[FixedLayer] = [self.association] if self.association else []
         if program.decision.taps:

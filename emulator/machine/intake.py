@@ -15,6 +15,7 @@ from emulator.program.schema import Program
 from emulator.program.sensing import PHYSICS_KEYS
 from emulator.threads import in_blocks
 from hardware_models import noise
+from hardware_models.distortions import Distortions
 from hardware_models.front_end import FrontEnd
 from hardware_models.lens import focus
 from hardware_models.photocells import Photocells
@@ -57,6 +58,28 @@ class Intake:
     @cached_property
     def front_end(self) -> FrontEnd | None:
         return front_end_of(self.program, self.layout)
+
+    def picture_for(self, key: str) -> tuple[int, int, int]:
+        """Rows, columns and the lines for each place, which the program's `key` needs."""
+        if self.layout.kind not in ("picture", "events") or len(self.layout.shape) < 2:
+            raise InputError(f"{key} needs pictures: give retina.shape = [rows, columns]")
+        rows, columns = self.layout.shape[:2]
+        return rows, columns, self.retina.lines // (rows * columns)
+
+    @cached_property
+    def distortions(self) -> Distortions | None:
+        if (keys := self.program.distortions) is None:
+            return None
+        turn, skew = math.radians(keys.rotation), math.tan(math.radians(keys.skew))
+        return Distortions(
+            noise.stream_key(self.program.seed, "distortions"),
+            *self.picture_for("distortions"),
+            *map(float, (keys.shift, turn, skew, keys.zoom, keys.warp)),
+        )
+
+    def as_shown(self, lines: Signals, frames: Array) -> Signals:
+        """A lesson's examples, as the machine meets them in these frames of its life."""
+        return self.distortions.of(lines, frames) if self.distortions else lines
 
     def is_consistent(self) -> bool:
         """Whether the converters are as many as the layout gives values for."""

@@ -11,10 +11,11 @@ from emulator.program.fields import (
     Int64,
     Label,
     Section,
+    Share,
     between,
     expecting,
 )
-from emulator.program.layers import Layer, Signals, resolved
+from emulator.program.layers import Grid, Layer, Signals, resolved
 from emulator.program.sensing import PHYSICS_KEYS, FrontEnd, Scene, Sensor, Stimuli, Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
@@ -87,6 +88,11 @@ class Association(Section):
         default=5, description="Wires that take from it."
     )
     threshold: Int64 = Field(default=1, description="A unit fires when its sum is at least this.")
+    window: Grid | None = Field(
+        default=None,
+        description="`[rows, columns]`: each unit's wires stay within a patch of this size, at a "
+        "random place in the picture. Default: the whole retina.",
+    )
     wiring: str | None = Field(
         default=None,
         description="A table with a row of line numbers (from 0) for each unit, the excitatory "
@@ -97,6 +103,8 @@ class Association(Section):
     def _check(self) -> Self:
         if self.excitatory + self.inhibitory == 0:
             raise ValueError("association.excitatory and association.inhibitory are both 0")
+        if self.window and self.wiring:
+            raise ValueError("association.wiring gives the wires itself: drop association.window")
         return self
 
 
@@ -159,6 +167,20 @@ class Pipeline(Section):
     )
 
 
+class Distortions(Section):
+    """Optional: each picture of a lesson is moved anew at each showing, by up to these amounts."""
+
+    shift: Annotated[float, between(0, 1000)] = Field(default=1, description="Cells, each way.")
+    rotation: Annotated[float, between(0, 180)] = Field(default=0, description="Degrees.")
+    skew: Annotated[float, between(0, 60)] = Field(default=0, description="Degrees of slant.")
+    zoom: Annotated[float, between(0, 0.9)] = Field(
+        default=0, description="A share of its height, and another of its width."
+    )
+    warp: Annotated[float, between(0, 1000)] = Field(
+        default=0, description="Cells, at each of 4×4 knots, with smooth change between them."
+    )
+
+
 class Recording(Section):
     frames_mib: Annotated[float, between(0, 2**20)] = Field(
         default=256,
@@ -196,6 +218,11 @@ class Training(Section):
     step: Annotated[int, between(1, 2**31 - 1)] = Field(default=1, description="c, in w ± c·x.")
     margin: Annotated[int, between(0, 2**62)] = Field(
         default=0, description="m: a frame is corrected unless it wins by more than this."
+    )
+    reserve: Share = Field(
+        default=0,
+        description="With more than two classes: this share of the taught class's |d| is added "
+        "to the margin.",
     )
     rivals: Literal["strongest", "all"] = Field(
         default="strongest", description="Which rivals are punished, with more than two classes."
@@ -238,6 +265,7 @@ class Program(Section):
     pipeline: Pipeline | None = None
     signals: Signals = Field(default_factory=Signals)
     layers: list[Layer] = Field(default=[], max_length=32)
+    distortions: Distortions | None = None
     record: Recording = Field(default_factory=Recording)
     training: Training = Field(default_factory=Training)
 
@@ -317,7 +345,7 @@ class Program(Section):
 
 _PERCEPTRON_KEYS = (
     *("association", "decision", "pipeline"),
-    *(f"training.{key}" for key in ("rule", "step", "margin", "rivals", "until")),
+    *(f"training.{key}" for key in ("rule", "step", "margin", "reserve", "rivals", "until")),
 )
 _NETWORK_KEYS = ("signals", "training.schedule", "sensor.ahead")
 DATA_KEYS = ("training.data", "training.examples", "stimuli")
