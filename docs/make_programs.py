@@ -43,14 +43,26 @@ def _keys(section: type[Section]) -> Iterator[str]:
             yield f"| `{key}` | {default} | {_meaning(field)} |"
 
 
+def _tables(section: type[Section]) -> Iterator[str]:
+    """Like tables share one list of keys."""
+    kinds, told = sections_of(section), set[str]()
+    yield "\n| key | in | default | |\n|---|---|---|---|"
+    for kind in kinds.values():
+        for row in list(_keys(kind))[1:]:
+            if row not in told:
+                told.add(row)
+                homes = ", ".join(f"`{home}`" for home in kinds if row in _keys(kinds[home]))
+                yield row.replace(" | ", f" | {homes} | ", 1)
+
+
 def page() -> str:
     lines = [_OPENING]
     lines += [f"| `{name}` | {read_program(name)[1].description} |" for name in bundled_programs()]
     lines += ["\n## At the top", *_keys(Program)]
     for name, section in sections_of(Program).items():
-        lines.append(f"\n## `[{name}]`")
+        lines.append(f"\n## `{'[[layers]]' if name == 'layers' else f'[{name}]'}`")
         lines += [f"\n{' '.join(section.__doc__.split())}"] if section.__doc__ else []
-        lines += _keys(section)
+        lines += _tables(section) if sections_of(section) else _keys(section)
     return "\n".join(lines) + "\n"
 
 

@@ -59,7 +59,7 @@ class Machine:
     """
 
     def __init__(self, name: str, program: Program, run: Run | None = None) -> None:
-        self.name, self.program = name, program
+        self.name, self.program = name, wiring.with_measured_steps(name, program)
         self._run = run  # from the first training, which measures the retina's range
         self._preview: Hardware | None = None
 
@@ -174,6 +174,7 @@ class Machine:
         program = changed(self.name, base.program, settings, wired=True)
         own = base._wired() if self._run or not learn else None
         hardware = own and own.reprogrammed(program)
+        hardware = hardware.for_answers() if hardware and not learn else hardware
         opened = replace(
             self._opener(hardware), program=program, one_by_one=on_answers is not None
         ).open(source, labels, times)
@@ -245,13 +246,13 @@ class Machine:
 
         A network's layers follow one another down the rows, padded with zeros to the widest.
         """
-        core = self.outline().core
-        return core.answering[:, : core.inputs].astype(np.int64)
+        core = self.outline().for_answers().core
+        return core.answering[: core.units, : core.inputs].astype(np.int64)
 
     @property
     def real_weights(self) -> dict[str, Array]:
         """What each layer's registers stand for, by its name: a row for each of its units."""
-        core = self.outline().core
+        core = self.outline().for_answers().core
         return {
             each.name: core.answering[each.rows, : each.inputs] / 2**each.word.fraction_bits
             for each in core.regions
@@ -260,7 +261,8 @@ class Machine:
     @property
     def live_weights(self) -> Array:
         """The registers that learn. They differ from `weights` only with a pocket."""
-        return self.outline().core.arrays()["registers"].astype(np.int64)
+        core = self.outline().core
+        return core.weights_at(core.registers, self.cycle)
 
     @property
     def association(self) -> AssociationLayer | None:

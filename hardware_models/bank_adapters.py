@@ -1,4 +1,4 @@
-"""Banks that stand in front of another: one keeps a journal, one lets its writes land late."""
+"""Banks in front of another: to keep a journal, to list writes, or to let them land late."""
 
 from typing import Any, NamedTuple, Self
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from hardware_models.vectors import Array, aligned_zeros
 from hardware_models.weight_bank import Bank, apply, read
+from hardware_models.write_log import WriteLog, note_write
 
 
 class Journal(NamedTuple):
@@ -31,9 +32,51 @@ class JournalledBank(NamedTuple):
 
     def apply(self, unit: int, gain: int, x: Array, cycle: int) -> int:
         cycles, units, gains, used = self.journal
-        cycles[used[0]], units[used[0]], gains[used[0]] = cycle, unit, gain
-        used[0] += 1
+        if used[0] < len(cycles):
+            cycles[used[0]], units[used[0]], gains[used[0]] = cycle, unit, gain
+            used[0] += 1
         return apply(self.bank, unit, gain, x, cycle)
+
+
+class LoggedBank(NamedTuple):
+    """A write's cause is 0 for a positive gain, else 1. `before` is scratch."""
+
+    bank: Bank
+    registers: Array
+    fraction_bits: int
+    lanes: int
+    cycles: int  # to address a row; the bank's further cycles come before its writes
+    before: Array
+    frame: Array
+    log: WriteLog
+
+    def read(self, unit: int, start: int, cycle: int) -> Any:
+        return read(self.bank, unit, start, cycle)
+
+    def apply(self, unit: int, gain: int, x: Array, cycle: int) -> int:
+        row, is_chosen = self.registers[unit], len(self.log.chosen) and self.log.chosen[unit, -1]
+        for address in range(len(x) if is_chosen else 0):
+            self.before[address] = row[address]
+        taken = apply(self.bank, unit, gain, x, cycle)
+        for address in range(len(x) if is_chosen else 0):
+            asked = gain * x[address] << self.fraction_bits
+            if asked:
+                stamp, old = (
+                    cycle + taken - self.cycles + address // self.lanes,
+                    self.before[address],
+                )
+                note_write(
+                    self.log,
+                    stamp,
+                    self.frame[0],
+                    unit,
+                    address,
+                    old,
+                    row[address],
+                    asked,
+                    gain < 0,
+                )
+        return taken
 
 
 class Pending(NamedTuple):

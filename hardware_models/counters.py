@@ -4,8 +4,8 @@ import numpy as np
 
 from hardware_models.vectors import Array
 
-NAMES = ("writes", "weight_overflows", "accumulator_overflows", "ties", "lost_updates")
-WRITES, WEIGHT_OVERFLOWS, ACCUMULATOR_OVERFLOWS, TIES, LOST_UPDATES = range(len(NAMES))
+NAMES = ("writes", "weight_overflows", "accumulator_overflows", "ties", "lost_updates", "pulses")
+WRITES, WEIGHT_OVERFLOWS, ACCUMULATOR_OVERFLOWS, TIES, LOST_UPDATES, PULSES = range(len(NAMES))
 
 
 def new_counters() -> Array:

@@ -27,6 +27,7 @@ from hardware_models.vectors import (
     vector_of,
 )
 from hardware_models.words import Word, fit
+from hardware_models.write_log import WriteLog, note_write
 
 GAIN_BITS = 24
 UNIT_GAIN = 1 << GAIN_BITS
@@ -37,22 +38,6 @@ Counts = tuple[int, int, int]  # writes, overflows, and changes that were wanted
 NO_COUNTS = 0, 0, 0
 NOT_PULLED = -1
 BY_RULE, RECRUIT, UNDO = range(3)  # causes
-
-
-class WriteLog(NamedTuple):
-    """Lists the writes to registers where `chosen` is not 0 or, with no room, counts them there.
-
-    A row is cycle, frame, unit, address, old, new, asked and cause. An empty `chosen` turns it off.
-    """
-
-    chosen: Array
-    rows: Array
-    used: Array
-
-    @classmethod
-    def of(cls, chosen: Array | None = None, room: int = 0) -> "WriteLog":
-        chosen = np.zeros((0, 0), np.int64) if chosen is None else chosen
-        return cls(chosen, np.empty((room, 8), np.int64), np.zeros(1, np.int64))
 
 
 class FixedPointBank(NamedTuple):
@@ -82,14 +67,9 @@ class FixedPointBank(NamedTuple):
 def _note(
     bank: FixedPointBank, unit: int, address: int, asked: int, cycle: int, cause: int
 ) -> None:
-    chosen, rows, used = bank.log
-    if not len(rows):
-        chosen[bank.first_unit + unit, address] += 1
-    elif chosen[bank.first_unit + unit, address]:
-        row, old = rows[used[0]], np.int64(bank.registers[unit, address])
-        row[0], row[1], row[2], row[3] = cycle, bank.frame[0], bank.first_unit + unit, address
-        row[4], row[5], row[6], row[7] = old, fit(old + asked, bank.word), asked, cause
-        used[0] += 1
+    old, place = np.int64(bank.registers[unit, address]), bank.first_unit + unit
+    new = fit(old + asked, bank.word)
+    note_write(bank.log, cycle, bank.frame[0], place, address, old, new, asked, cause)
 
 
 @inlined
@@ -135,7 +115,7 @@ def change_row(
     start, place, wires = 0, unit * bank.registers.shape[1], unit * bank.connected.shape[1]
     if bank.key:
         start = np.int64(mix(mix(bank.key, bank.frame[0]), unit) % np.uint64(DITHER_PLACES))  # type: ignore[assignment]
-    if len(bank.log.chosen):
+    if len(bank.log.chosen) and bank.log.chosen[bank.first_unit + unit, -1]:
         _note_row(bank, unit, gain, x, finer, start, cycle, cause)
     if bank.inputs > SHORT_ROW and abs(gain) <= bank.narrow_gain:
         for first in range(0, bank.inputs, WIDTH):

@@ -5,6 +5,7 @@ calls nor a library's version. The mixer is SplitMix64's (Steele, Lea and Flood,
 """
 
 import hashlib
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,16 @@ def normal_at(key: Any, element: int, counter: int) -> float:
     """A standard normal number, by Box and Muller's method."""
     radius = np.sqrt(-2 * np.log(1 - uniform_at(key, element, 2 * counter)))
     return float(radius * np.cos(2 * np.pi * uniform_at(key, element, 2 * counter + 1)))
+
+
+# The middles of 4,096 slices of equal chance; they reach 3.67 standard deviations.
+QUANTILES = np.array([NormalDist().inv_cdf((each + 0.5) / 4096) for each in range(4096)])
+
+
+@inlined
+def quick_normal(key: Any, counter: int) -> float:
+    """A standard normal number, from a table."""
+    return float(QUANTILES[mix(key, counter) >> np.uint64(52)])
 
 
 @kernel

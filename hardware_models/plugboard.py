@@ -29,6 +29,11 @@ from hardware_models.vectors import (
 ASSOCIATE_CYCLES = 1
 
 
+def dark_line(lines: int) -> int:
+    """Where a cut wire ends."""
+    return padded(lines)
+
+
 class Window(NamedTuple):
     """A picture, and the size of the patch of it that one unit's wires stay within."""
 
@@ -68,7 +73,7 @@ class Plugboard:
         worst = self.wires.shape[1] * inputs.peak
         lane = narrowest(worst + 1, (np.int8, np.int16, np.int32))
         threshold = lane.type(min(max(self.threshold, -worst), worst + 1))
-        planes = aligned_zeros((padded(inputs.lines), WIDTH), lane)
+        planes = aligned_zeros((dark_line(inputs.lines) + 1, WIDTH), lane)
         squares = aligned_zeros((2, WIDTH), np.uint64)
         _associate(inputs.rows, self.wires, self.excitatory, threshold, planes, squares, out.rows)
 

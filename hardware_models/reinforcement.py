@@ -10,7 +10,7 @@ Source   Rosenblatt, Principles of Neurodynamics (1962): error correction. The r
          Baidyk's (2004)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hardware_models.vectors import Array
 from hardware_models.weight_bank import Bank, apply
@@ -20,9 +20,20 @@ RESERVE_BITS = 16
 _NONE = -(2**63)
 
 
-class RewardPunishment(NamedTuple):
-    """`labels` holds each frame's class, or UNLABELLED for one that is only answered."""
+class Teaching(NamedTuple):
+    """All that a perceptron's learning rule is wired to."""
 
+    keys: Any  # the program's [training]
+    options: dict[str, float]
+    bank: Bank
+    x: Array  # padded with zeros
+    d: Array  # for each R-unit
+    labels: Array  # each frame's class, or UNLABELLED for one that is only answered
+    fraction_bits: int  # of d
+    memory: Array  # for a rule that asks: integers, a row like x for each R-unit and one more
+
+
+class RewardPunishment(NamedTuple):
     bank: Bank
     x: Array
     d: Array
@@ -60,3 +71,11 @@ class RewardPunishment(NamedTuple):
                 change = gain if unit == rewarded else -gain
                 cycles = max(cycles, apply(self.bank, unit, change, self.x, cycle))
         return cycles
+
+
+def reward_punishment(wired: Teaching) -> RewardPunishment:
+    keys = wired.keys
+    margin, reserve = keys.margin << wired.fraction_bits, round(keys.reserve * 2**RESERVE_BITS)
+    return RewardPunishment(
+        wired.bank, wired.x, wired.d, wired.labels, keys.step, margin, reserve, keys.rivals == "all"
+    )

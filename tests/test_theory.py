@@ -67,3 +67,35 @@ def test_novikoffs_bound(seed):
     assert (
         0 < lesson.corrections <= (x[clear] ** 2).sum(1).max() / np.abs(distances[clear]).min() ** 2
     )
+
+
+def firing(excitatory, inhibitory, threshold, *stimuli):
+    """Which of 200,000 A-units fire, on a retina so large that their wires are independent."""
+    association = {"excitatory": excitatory, "inhibitory": inhibitory, "threshold": threshold}
+    program = {
+        "retina": {"shape": [100, 100], "range": [0, 1]},
+        "association": {"units": 200_000, **association},
+        "training": {"classes": [0, 1], "rule": "forced", "epochs": 1},
+    }
+    for first, area in stimuli:
+        machine, cells = emulator.build(program), np.arange(10_000).reshape(1, 100, 100) / 10_000
+        machine.train((cells >= first) & (cells < first + area), [0])
+        yield machine.weights[0, :-1] == 1
+
+
+def within_sampling_error(fired, share):
+    return abs(fired.mean() - share) < 4 * (share * (1 - share) / len(fired)) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("lit", "unit", "share"),
+    [(0.5, (5, 5, 1), 0.376953125), (0.5, (10, 0, 5), 0.623046875), (0.2, (3, 1, 2), 0.0848)],
+)
+def test_a_unit_activity_follows_rosenblatts_formula(lit, unit, share):
+    assert within_sampling_error(*firing(*unit, (0, lit)), share)
+
+
+@pytest.mark.parametrize(("common", "share"), [(0.04, 0.007191), (0.1, 0.0247), (0.15, 0.048431)])
+def test_a_unit_overlap_follows_rosenblatts_formula(common, share):
+    one, other = firing(3, 1, 2, (0, 0.2), (0.2 - common, 0.2))
+    assert within_sampling_error(one & other, share)

@@ -9,6 +9,7 @@ from emulator.costs.estimates import Size
 from emulator.engines.event import EventEngine, time_stages
 from emulator.engines.queue import Queue, Stamps
 from emulator.machine.hardware import Hardware, sequencer_for
+from emulator.machine.intake import Intake
 from emulator.machine.schedule import Ports
 from emulator.program.reading import changed
 from hardware_models import noise
@@ -61,12 +62,12 @@ def measure(hardware: Hardware) -> Measured:
         trial.drain()
         whole, gaps = (
             stamps.finished - stamps.started,
-            np.diff(stamps.started if hardware.network else stamps.answered),
+            np.diff(stamps.started if hardware.is_rerun else stamps.answered),
         )
         paces.append(
             Pace(
-                int(whole.max() if hardware.network else whole[0]),
-                int(max(gaps.max(), whole.max()) if hardware.network else gaps[-1]),
+                int(whole.max() if hardware.is_rerun else whole[0]),
+                int(max(gaps.max(), whole.max()) if hardware.is_rerun else gaps[-1]),
             )
         )
     ports = Ports(np.empty(len(lines), np.int32), new_counters(), labels)
@@ -77,6 +78,8 @@ def measure(hardware: Hardware) -> Measured:
 
 def _eager_perceptron(hardware: Hardware) -> tuple[Hardware, Signals]:
     lines = hardware.intake.blank(_TRIAL_FRAMES)
+    if hardware.is_rerun:
+        return _eager_physical(hardware)
     worst = hardware.decision.worst_sum(hardware.room_ahead(lines[:0]).peak)
     keys = {"training.margin": min(2**60, 2**63 - 1 - worst), "decision.threshold": 0}
     trial = hardware.reprogrammed(changed("", hardware.program, keys, wired=False))
@@ -84,10 +87,23 @@ def _eager_perceptron(hardware: Hardware) -> tuple[Hardware, Signals]:
     return trial, lines
 
 
+def _eager_physical(hardware: Hardware) -> tuple[Hardware, Signals]:
+    """New, whole and forced to learn, on frames of noise."""
+    own = (f"training.{key}" for key in (*hardware.decision.kind.keys, "options", "system"))
+    keys = {**dict.fromkeys(own), "faults": None, "training.rule": "forced"}
+    intake = replace(hardware.intake, program=changed("", hardware.program, keys, wired=False))
+    wires = hardware.association.plugboard.wires if hardware.association else None
+    return Hardware(intake, hardware.classes, wires), _noise_on(intake)
+
+
 def _eager_network(hardware: Hardware) -> tuple[Hardware, Signals]:
     """Untrained, with every layer learning, on frames of noise."""
     keys = {"layers.during": None, "layers.tolerance": None}
     intake = replace(hardware.intake, program=changed("", hardware.program, keys, wired=False))
+    return Hardware(intake, hardware.classes), _noise_on(intake)
+
+
+def _noise_on(intake: Intake) -> Signals:
     draws = noise.uniform(noise.stream_key(0, "timing"), _TRIAL_FRAMES, intake.width)
     levels = np.where(
         np.arange(intake.width) < intake.retina.lines, (draws < 0.6) * intake.retina.top_level, 1
@@ -98,9 +114,8 @@ def _eager_network(hardware: Hardware) -> tuple[Hardware, Signals]:
             np.where(draws[:, : intake.retina.cells] < 0.6, intake.retina.high, intake.retina.low),
             lines.rows,
         )
-    else:
-        lines = Signals.holding(levels, intake.width)
-    return Hardware(intake, hardware.classes), lines
+        return lines
+    return Signals.holding(levels, intake.width)
 
 
 def chart_of(size: Size, corrected: tuple[bool, ...]) -> list[Span]:

@@ -37,6 +37,10 @@ def diagnose(machine: Machine, *, effort: float = 1) -> Diagnosis:
         return Diagnosis("converged", "the lesson converged")
     if run.hardware.network:
         return Diagnosis("undecided", "undecided: only a perceptron's lesson can be diagnosed")
+    if keys := run.hardware.program.physical_keys + ["distortions"] * bool(
+        run.hardware.program.distortions
+    ):
+        return Diagnosis("undecided", f"undecided: a lesson with {keys[0]} cannot be diagnosed")
     if not (examples := stored_examples(run)):
         return Diagnosis("undecided", "undecided: the examples did not fit in record.frames_mib")
     hardware, frames = run.hardware, len(examples.labels)

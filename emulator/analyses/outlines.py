@@ -31,7 +31,7 @@ def outline_of(machine: Machine) -> tuple[Size, Hardware | None]:
         smaller |= {"stimuli.count": min(64, program.stimuli.count)}
     if shrinks := bool(shape and is_drawn and not has_data):
         smaller |= {"retina.shape": [1] * len(shape or ()), "retina.range": None}
-    smaller |= {"decision.initial": None, "decision.taps": None}
+    smaller |= {"decision.initial": None, "decision.taps": None, "faults": None}
     small, peak = changed(machine.name, program, smaller, wired=False), 0
     if has_data:
         source = own_training_data(machine.name, Opener(small, training=True))

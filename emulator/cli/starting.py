@@ -48,7 +48,7 @@ def programs(
 
     bundled = bundled_programs()
     if name is not None:
-        bundled |= bundled_programs("technologies")
+        bundled |= bundled_programs("technologies") | bundled_programs("devices")
         if name not in bundled:
             raise InputError(f"there is no program {quoted(name)} among {listed(bundled, 99)}")
         text = bundled[name].read_text("utf-8")

@@ -50,7 +50,13 @@ def teach(
 
 def _why(machine: "emulator.Machine", lesson: "emulator.Lesson") -> dict[str, str]:
     """Only for a lesson so small that the answer comes at once."""
-    if lesson.stop not in ("cycling", "epoch-limit") or not lesson.frames or machine.program.layers:
+    if (
+        lesson.stop not in ("cycling", "epoch-limit")
+        or not lesson.frames
+        or machine.hardware.is_rerun
+    ):
+        return {}
+    if machine.program.distortions:
         return {}
     from emulator.analyses.diagnosis import QUICK
 

@@ -22,6 +22,13 @@ def bits_for(low: int, high: int) -> int:
     return max(high, -1 - low).bit_length() + 1 if low < 0 else max(1, high.bit_length())
 
 
+def weights_text(program: Program, units: int, each: int) -> str:
+    device, noun = program.device, f"{program.decision.weight_bits}-bit registers"
+    if device:
+        noun = f"{device.kind} pairs" if device.differential else f"{device.kind}s"
+    return f"{counted(units, 'R-unit')} of {each:,} {noun}"
+
+
 @dataclass(frozen=True)
 class Dimensions:
     program: Program
@@ -56,7 +63,10 @@ class Dimensions:
 
     @cached_property
     def stages(self) -> list[Stage]:
-        return [*self.early, *decision_stages(self.program.decision, self.inputs)]
+        return [
+            *self.early,
+            *decision_stages(self.program, self.inputs, max(self._top_level, abs(self.bias))),
+        ]
 
     @property
     def formulas(self) -> dict[str, str]:
@@ -70,8 +80,13 @@ class Dimensions:
                 f"ceil({each:,}/{front_end.lanes:,})" for each in [2 * front_end.window, *spectrum]
             )
             sampling = f"{front_end.channels} × ({' + '.join(passes)})"
+        pulsing = self.stages[-1].latency - self.words
         summing = row + f" + {keys.tree_registers}" * bool(keys.tree_registers)
-        return {"front end": sampling, "sum": summing, "update": row}
+        return {
+            "front end": sampling,
+            "sum": summing,
+            "update": row + f" + {pulsing:,} to pulse" * bool(pulsing),
+        }
 
     @property
     def given_lanes(self) -> int:
@@ -79,9 +94,7 @@ class Dimensions:
 
     @property
     def summary(self) -> str:
-        banks = (
-            f"{counted(self.units, 'R-unit')} of {self.inputs:,} {self.weight_bits}-bit registers"
-        )
+        banks = weights_text(self.program, self.units, -(-self.weights // self.units))
         parts = [
             counted(self.lines, "line"),
             *[counted(self.a_units, "A-unit")] * bool(self.a_units),
@@ -110,8 +123,22 @@ class Dimensions:
 
     @property
     def bias(self) -> int:
-        given, (low, high) = self.program.decision.bias, self.levels
-        return int(given) if given is not True else 1 if self.a_units or low < 0 else high
+        given = self.program.decision.bias
+        return self._top_level if given is True else int(given)
+
+    @property
+    def _top_level(self) -> int:
+        return 1 if self.a_units or self.levels[0] < 0 else self.levels[1]
+
+    @property
+    def weights(self) -> int:
+        """How many there are in all."""
+        is_shared = self.program.decision.sources == "disjoint"
+        return (
+            self.inputs + (self.units - 1) * bool(self.bias)
+            if is_shared
+            else self.units * self.inputs
+        )
 
     @property
     def inputs(self) -> int:

@@ -17,6 +17,9 @@ class Circuit(Protocol):
     @property
     def kit(self) -> Kit: ...
 
+    @property
+    def size(self) -> "Size": ...
+
     def paths(self) -> list[tuple[str, Chain]]: ...
 
     def cells(self) -> dict[str, Counts]: ...
@@ -87,7 +90,13 @@ class Estimate:
         return CriticalPath(self.circuit.kit.adders, stage, gates[-1].arrival, gates, by_stage)
 
     def joules(self, operations: Counts) -> float:
-        return _priced(operations, self.circuit.kit.technology.energy.values())
+        prices, device = (
+            self.circuit.kit.technology.energy.values(),
+            self.circuit.size.program.device,
+        )
+        if device:
+            prices |= {"device_read": device.read_energy, "device_pulse": device.pulse_energy}
+        return _priced(operations, prices)
 
     def _timed(self, chain: Chain) -> list[GateLevels]:
         delays, arrival, gates = self.circuit.kit.technology.delay.values(), 0.0, []

@@ -58,7 +58,7 @@ class PerceptronCircuit:
             "input registers": counts(
                 fed_register=x_bits, register=delayed, mux=x_bits * (size.words > 1)
             ),
-            "weight banks": times(units, kit.bank_cells(self._bank)),
+            "weight banks": times(units * (not keys.device), kit.bank_cells(self._bank)),
             "adders": times(units, self._adder_cells()),
             "decision": self._decision_cells(),
             "reinforcement": times(units * lanes, writer),
@@ -67,21 +67,31 @@ class PerceptronCircuit:
         return {name: +cells for name, cells in parts.items() if +cells}
 
     def blocks(self) -> int:
-        return self.size.units * self.kit.blocks(self._bank)
+        return 0 if self.size.program.device else self.size.units * self.kit.blocks(self._bank)
 
     def storage(self) -> dict[str, int]:
         size = self.size
-        weights = size.units * size.inputs * size.weight_bits
+        weights = size.weights * size.weight_bits
         return {"weights": weights, "pocket": weights * size.program.training.pocket}
 
     def operations(self) -> dict[str, Counts]:
         """Of one frame in each stage. With `rivals = "all"`, an update changes every row."""
         size = self.size
-        rows = size.units if size.program.training.rivals == "all" else min(2, size.units)
-        units, inputs, bits = size.units, size.inputs, size.weight_bits
+        rule = size.program.training
+        is_pair = rule.rule == "reward-punishment" and rule.rivals != "all"
+        rows = 1 if rule.rule == "forced" else min(2, size.units) if is_pair else size.units
+        units, inputs, bits = size.units, -(-size.weights // size.units), size.weight_bits
         row = times(size.words, self.kit.bank_access(self._bank))
+        writing = times(2, row) + counts(adder=inputs * (bits + 1))
+        if device := size.program.device:
+            devices = inputs * (1 + device.differential)
+            pulses = (
+                devices * size.program.training.step * max(map(abs, size.x_levels)) * device.pulses
+            )
+            row, writing = counts(device_read=devices), counts(device_pulse=pulses)
         product = counts(multiplier=bits * size.x_bits) if size.multiplies else counts(gate=bits)
         tree = sum(count * width for count, width in self._tree_levels()[1:])
+        tree = tree * inputs // size.inputs
         adding = counts(adder=tree + size.sum_bits, register=size.sum_bits + self._tree_registers())
         contests = max(1, units - 1) * size.sum_bits
         counted = size.a_units * size.fan_in * size.level_bits
@@ -91,7 +101,7 @@ class PerceptronCircuit:
             "associate": counts(adder=counted, register=size.a_units),
             "sum": times(units, row + times(inputs, product) + times(size.words, adding)),
             "decide": counts(adder=contests, gate=contests),
-            "update": times(rows, times(2, row) + counts(adder=inputs * (bits + 1))),
+            "update": times(rows, writing),
         }
 
     @property

@@ -88,8 +88,11 @@ class Engine(ABC):
                 break
         return shown
 
-    def answer(self, *, live: bool = False, sums: bool = False) -> Reply:
-        """Answer every frame, off the machine's clock and changing nothing in it."""
+    def answer(self, *, live: bool = False, sums: bool = False, first: int = 0) -> Reply:
+        """Answer every frame, off the machine's clock and changing nothing in it.
+
+        `first` is how many of their source came before them.
+        """
         reply = self._blank_reply(sums)
         for block, inputs in self.feed.in_blocks():
             part = Reply(
@@ -97,7 +100,13 @@ class Engine(ABC):
                 None if reply.sums is None else reply.sums[block],
                 reply.counters,
             )
-            self._answer_rows(inputs, np.arange(len(inputs), dtype=np.int32), part, live)
+            self._answer_rows(
+                inputs,
+                np.arange(len(inputs), dtype=np.int32),
+                part,
+                live,
+                first + (block.start or 0),
+            )
         return reply
 
     def stream(
@@ -131,9 +140,13 @@ class Engine(ABC):
         trace = np.empty((frames, units), np.int64) if sums else None
         return Reply(np.empty(frames, np.int32), trace, new_counters())
 
-    def _answer_rows(self, inputs: Signals, rows: Array, reply: Reply, live: bool) -> None:
+    def _answer_rows(
+        self, inputs: Signals, rows: Array, reply: Reply, live: bool, first: int = 0
+    ) -> None:
         def share(start: int, stop: int) -> Array:
-            ports = Ports(reply.answers, new_counters())
+            ports = Ports(
+                reply.answers, new_counters(), first_frame=first, standing_at=self.hardware.cycle
+            )
             self._answer(
                 self.hardware.connect(inputs, ports, live=live).probed(reply.sums), rows[start:stop]
             )

@@ -16,14 +16,12 @@ from emulator.engines.queue import (
     take,
 )
 from emulator.engines.tally import POSITION, Tally, note
-from emulator.machine.schedule import Circuit
+from emulator.machine.schedule import Circuit, Parts
 from hardware_models.bank_adapters import Journal
-from hardware_models.kernels import Part, inlined, kernel, step, step_each
+from hardware_models.kernels import inlined, kernel, step, step_each
 from hardware_models.sequencers import Sequencer, admit_next
 from hardware_models.vectors import Array
 from hardware_models.wires import Delay
-
-Parts = tuple[Part, ...]
 
 
 @inlined
@@ -122,7 +120,10 @@ class BurstEngine(Engine):
         sums: bool,
     ) -> Reply:
         answering = [stage for stage in self.hardware.core.stages if not stage.learns]
-        if labels is not None or any(stage.least for stage in answering):
+        is_timed = (
+            any(stage.least for stage in answering) or self.hardware.program.changes_for_answers
+        )
+        if labels is not None or is_timed:
             return super().stream(queue, stamps, first_new, labels, journal, drain=drain, sums=sums)
         # With no learning the timing doesn't depend on the frames, so only those that get a turn
         # need answers, and all cores can work on them.

@@ -119,7 +119,7 @@ class Record:
         }
         episode, now = Episode("poke", hardware.program), hardware.cycle
         self.add(Block(episode, None, hardware.frame, 0, now, now, 0, [], arrays))
-        hardware.core.registers[unit, address] = value
+        hardware.core.write(hardware.core.registers, unit, address, value, now)
         hardware.core.pocket = None  # or the poke would not change an answer
 
 

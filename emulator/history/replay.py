@@ -13,7 +13,7 @@ from emulator.errors import InputError
 from emulator.history import reruns
 from emulator.history import writes as journal
 from emulator.history.record import Block, FrameSet, Record
-from emulator.history.timetable import NetworkTimetable, PerceptronTimetable, Timetable
+from emulator.history.timetable import PerceptronTimetable, RerunTimetable, Timetable
 from emulator.limits import require_memory
 from emulator.machine.hardware import Hardware
 from hardware_models.counters import WEIGHT_OVERFLOWS, new_counters
@@ -35,7 +35,7 @@ class History:
         self.blocks, self.hardware = list(record.blocks), hardware.copy()
         self.cycles, self.frames = hardware.cycle, hardware.frame
         self.shape = hardware.core.units, hardware.core.inputs
-        self._replayer: Any = reruns if hardware.network else journal
+        self._replayer: Any = reruns if hardware.is_rerun else journal
         self.timetable = functools.lru_cache(4)(self._timetable)
         self._signals = functools.lru_cache(2)(self._signals_of)
 
@@ -54,7 +54,7 @@ class History:
                 registers = self.before(whole)
             else:
                 self.advance(registers, self.block_at(applied_to), applied_to, whole)
-            applied_to, weights = whole, registers[:, : self.shape[1]].astype(np.int64)
+            applied_to, weights = whole, self.hardware.core.weights_at(registers, cycle)
             for piece in self._writes_from(whole, cycle, registers.copy()):
                 done = piece[piece["cycle"] <= cycle]
                 weights[done["unit"], done["address"]] = done["new"]  # the last for each stays
@@ -140,6 +140,16 @@ class History:
 
     @functools.cached_property
     def longest_update(self) -> int:
+        if (
+            self.hardware.is_rerun and not self.hardware.network
+        ):  # a device takes as long as it needs
+            spent = (
+                block.arrays[key]()
+                for block in self.blocks
+                if block.frames
+                for key in ("usual", "spent")
+            )
+            return max([1, *(int(each[..., -1:].max(initial=0)) for each in spent)])
         programs = {id(block.episode.program): block.episode.program for block in self.blocks}
         machines = map(self.hardware.reprogrammed, programs.values())
         cycles = (sum(stage.latency for stage in each.stages if stage.learns) for each in machines)
@@ -162,7 +172,8 @@ class History:
         """The latest block up to this one that has a checkpoint, and those padded registers."""
         first = next(n for n in range(number, -1, -1) if "checkpoint" in self.blocks[n].arrays)
         registers = aligned_copy(self.hardware.core.registers)
-        registers[:, : self.shape[1]] = self.blocks[first].arrays["checkpoint"]()
+        kept = self.blocks[first].arrays["checkpoint"]()
+        registers[: len(kept), : kept.shape[1]] = kept
         return first, registers
 
     def timetables(self, start: int = 0, end: int = FOREVER) -> Iterator[Timetable]:
@@ -222,8 +233,8 @@ class History:
                 ]
 
     def _poke(self, block: Block, registers: Array) -> Array:
-        unit, address, new = block.arrays["poke"]().tolist()
-        old, registers[unit, address] = int(registers[unit, address]), new
+        unit, address, value = block.arrays["poke"]().tolist()
+        old = self.hardware.core.write(registers, unit, address, value, block.first_cycle)
         write = (
             block.first_cycle,
             block.first_frame,
@@ -231,8 +242,8 @@ class History:
             unit,
             address,
             old,
-            new,
-            new - old,
+            registers[unit, address],
+            value - old,
             "poke",
             "",
         )
@@ -254,7 +265,7 @@ class History:
     def _timetable(self, number: int) -> Timetable:
         block = self.blocks[number]
         assert block.frame_set
-        return (NetworkTimetable if self.hardware.network else PerceptronTimetable)(
+        return (RerunTimetable if self.hardware.is_rerun else PerceptronTimetable)(
             block, self.hardware.reprogrammed(block.episode.program), self._signals(block.frame_set)
         )
 

@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from emulator.history.replay import History
-from emulator.history.reruns import answered_again
-from emulator.history.timetable import NetworkTimetable, PerceptronTimetable, Timetable
+from emulator.history.reruns import shown
+from emulator.history.timetable import PerceptronTimetable, RerunTimetable, Timetable
 from emulator.machine.classes import Label
 from emulator.machine.hardware import Hardware
 from emulator.machine.network import Assembly
 from emulator.machine.schedule import Ports, Stage
 from hardware_models.counters import ACCUMULATOR_OVERFLOWS, new_counters
 from hardware_models.decision import Comparator
+from hardware_models.kernels import kernel
 from hardware_models.signals import Signals
-from hardware_models.vectors import Array, aligned_copy
+from hardware_models.vectors import WIDTH, Array, aligned_copy, aligned_zeros, store
+from hardware_models.weight_bank import Bank, read
 from hardware_models.words import Word, fit
+from hardware_models.write_log import WriteLog
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,12 @@ class Step:
         return min(self.entries.values())
 
     def cycles_in(self, stage: Stage) -> int:
-        return stage.latency
+        if not self.hardware.is_rerun:
+            return stage.latency
+        start = self.entries[stage.name]
+        return (
+            min(cycle for cycle in (*self.entries.values(), self.finished) if cycle > start) - start
+        )
 
     def sums_at(self, cycle: int) -> list[int] | None:
         """The accumulators after a cycle, from the sum's first result on."""
@@ -89,21 +97,18 @@ class Step:
 class NetworkStep(Step):
     """`x` is the inputs as real values, and `weights` the padded registers."""
 
-    table: NetworkTimetable = field(repr=False)
+    table: RerunTimetable = field(repr=False)
 
     @cached_property
     def _shown(self) -> tuple[Assembly, Ports]:
         """With its forward stages alone."""
-        return answered_again(self.table, self.frame - self.table.block.first_frame, self.weights)
+        frames = np.array([self.frame - self.table.block.first_frame])
+        return shown(self.table, frames, self.weights, learning=False)
 
     @property
     def layers(self) -> dict[str, tuple[Array, Array]]:
         """Each one's raw sums and outputs."""
         return {each.plan.name: (each.sums, each.y[:-1]) for each in self._shown[0].layers}
-
-    def cycles_in(self, stage: Stage) -> int:
-        spent = self.table.spent[self.frame - self.table.block.first_frame]
-        return int(spent[[each.name for each in self.hardware.stages].index(stage.name)])
 
     def ready_at(self, layer: str) -> tuple[int, int]:
         """The last cycles of a layer's first and last forward stages."""
@@ -180,6 +185,27 @@ def steps(history: History, first: int = 0, *, only_corrected: bool = False) -> 
                 yield _step(table, frame, lines[place : place + 1], inputs[place], registers)
 
 
+@kernel
+def _read_all(bank: Bank, out: Array) -> None:
+    for unit in range(len(out)):
+        for start in range(0, out.shape[1], WIDTH):
+            store(out, unit * out.shape[1] + start, read(bank, unit, start, 0))
+
+
+def _as_met(table: RerunTimetable, frame: int, registers: Array) -> dict[str, Any]:
+    """A physical layer's inputs and weights, with faults and noise, and what its rule asked."""
+    layer, frames = table.hardware.decision, np.array([frame])
+    weights = aligned_zeros((layer.units, registers.shape[1]), np.int64)
+    assembly, _ = shown(table, frames, registers, learning=False)
+    _read_all(assembly.bank, weights)
+    gains = {}
+    if table.corrected[frame]:
+        _, units, asked, used = shown(table, frames, registers, WriteLog.of())[0].requests
+        gains = dict(sorted(zip(units[: used[0]].tolist(), asked[: used[0]].tolist(), strict=True)))
+    x = assembly.x[: layer.inputs].astype(np.int64) if table.kept[frame] else None
+    return {"gains": gains, "x": x, "weights": weights[:, : layer.inputs]}
+
+
 def _step(table: Timetable, frame: int, lines: Signals, inputs: Array, registers: Array) -> Step:
     hardware, is_kept, label = table.hardware, table.kept[frame], table.labels[frame]
     names = (stage.name for stage in hardware.stages)
@@ -198,7 +224,9 @@ def _step(table: Timetable, frame: int, lines: Signals, inputs: Array, registers
         "retina": lines if is_kept else None,
         "hardware": hardware,
     }
-    if isinstance(table, NetworkTimetable):
+    if isinstance(table, RerunTimetable) and not hardware.network:
+        return Step(**shared, **_as_met(table, frame, aligned_copy(registers)))
+    if isinstance(table, RerunTimetable):
         assert hardware.intake.scales
         x = hardware.intake.scales.inputs_of(lines)[0] if is_kept else None
         return NetworkStep(**shared, gains={}, x=x, weights=aligned_copy(registers), table=table)

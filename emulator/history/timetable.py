@@ -7,6 +7,7 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.history.record import Block, order_of
+from emulator.machine.core import Rerun
 from emulator.machine.hardware import Hardware
 from hardware_models.kernels import kernel, step
 from hardware_models.sequencers import Sequencer, admit_next
@@ -140,8 +141,8 @@ class PerceptronTimetable(Timetable):
         self.corrected = self.finished > self.entries[:, -1]
 
 
-class NetworkTimetable(Timetable):
-    """Each request is a corrected frame, which is shown again."""
+class RerunTimetable(Timetable):
+    """Each request is a frame that is shown again or, where `is_landing`, the faults before one."""
 
     def _stamp(self, earliest: Array) -> None:
         block, stages = self.block, self.hardware.stages
@@ -158,6 +159,15 @@ class NetworkTimetable(Timetable):
         self.summing = self.entries[:, len(early)]
         answered = starts + ends[:, sum(not stage.learns for stage in stages) - 1]
         self.corrected = self.finished > answered
-        self.owners, self.cycles = np.flatnonzero(self.corrected), answered[self.corrected]
+        core = self.hardware.core
+        assert isinstance(core, Rerun)
+        due = core.faults[:, 0].searchsorted(self.summing)
+        landings = np.flatnonzero(np.diff(due, prepend=0))
+        shown = np.flatnonzero(self.corrected | core.replays_all)
+        # Only `answered - 1` comes before a next frame's landing where no update follows.
+        cycles = np.append(self.summing[landings] - 1, answered[shown] - ~self.corrected[shown])
+        order = np.argsort(cycles, kind="stable")
+        self.owners, self.cycles = np.append(landings, shown)[order], cycles[order]
+        self.is_landing = order < len(landings)
         if self.finished[-1] != block.end_cycle or self.spent.min() < 0:
             raise incoherent()

@@ -83,11 +83,14 @@ class PerceptronWaves(Waves):
             cycles = np.flatnonzero(np.append(True, row[1:] != row[:-1]))
             yield from zip((adding + cycles).tolist(), itertools.repeat(wire), row[cycles].tolist())
         yield answered, self.answer, labels.index(step.decision()[1])
-        lanes = layer.keys.lanes
-        for turn in np.unique(np.flatnonzero(step.x) // lanes).tolist() if step.gains else ():
-            yield entries["update"] + turn, self.address, turn * lanes
+        lanes, first = layer.keys.lanes, step.finished - layer.row_cycles
+        is_dense = layer.rule.system == "gamma" or layer.kind.remembers
+        for turn in (
+            np.unique(np.flatnonzero(step.x | is_dense) // lanes).tolist() if step.gains else ()
+        ):
+            yield first + turn, self.address, turn * lanes
             for unit in step.gains:
-                yield from pulse(self.strobes[unit], entries["update"] + turn)
+                yield from pulse(self.strobes[unit], first + turn)
 
     def _lines(self, lines: Signals) -> list[int]:
         levels = lines.levels()[0]

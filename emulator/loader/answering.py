@@ -35,6 +35,7 @@ class Answers:
 def answer_all(
     hardware: Hardware, source: Source, engine: type[Engine], *, sums: bool, scored: bool
 ) -> Answers:
+    hardware, done = hardware.for_answers(), 0
     sensing, votes = (
         Sensing(hardware.intake, source.layout, "answers"),
         Votes(hardware.core.class_units),
@@ -45,7 +46,10 @@ def answer_all(
         with source.blamed():
             labels.append(class_numbers(hardware, batch if scored else batch.without_labels()))
             lines = sensing.lines(batch)
-        reply = engine(hardware, lines).answer(sums=sums or batch.recordings is not None)
+        reply = engine(hardware, lines).answer(
+            sums=sums or batch.recordings is not None, first=done
+        )
+        done += len(lines)
         if batch.recordings is not None and reply.sums is not None:
             votes.add(batch.recordings, labels[-1], reply.sums)
         if scored:

@@ -68,7 +68,7 @@ def score(hardware: Hardware, examples: Examples | None) -> Score | None:
     if examples is None:
         return None
     has_sums = examples.recordings is not None or bool(hardware.network)
-    reply = BurstEngine(hardware, examples.lines).answer(sums=has_sums)
+    reply = BurstEngine(hardware.for_answers(), examples.lines).answer(sums=has_sums)
     votes, measures = Votes(hardware.core.class_units), Measures(hardware)
     if examples.recordings is not None and reply.sums is not None:
         votes.add(examples.recordings, examples.labels, reply.sums)

@@ -102,6 +102,7 @@ class Lesson:
     notes: list[str]  # what was left out of the data, and why
     _scorers: tuple[Scorer, Scorer] = field(repr=False, compare=False)
     lost_updates: int = 0  # changes to a weight that rounded to nothing
+    pulses: int = 0  # to devices
 
     @cached_property
     def train(self) -> Score | None:

@@ -15,10 +15,25 @@ _RULE_KEYS = (
     "pipeline",
     "layers",
     "distortions",
+    "device",
     "seed",
     *(
         f"training.{key}"
-        for key in ("step", "margin", "reserve", "rivals", "shuffle", "until", "pocket", "schedule")
+        for key in (
+            "step",
+            "rule",
+            "system",
+            "batch",
+            "slope",
+            "options",
+            "margin",
+            "reserve",
+            "rivals",
+            "shuffle",
+            "until",
+            "pocket",
+            "schedule",
+        )
     ),
 )
 

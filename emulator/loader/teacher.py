@@ -35,8 +35,9 @@ class Teacher:
         )
         self.hardware = hardware = engine.hardware
         self.keys = hardware.program.training
-        # A network's rates and rounding depend on the count of frames, so no state recurs.
-        self.can_cycle = not (self.keys.shuffle or hardware.network or hardware.intake.distortions)
+        self.can_cycle = hardware.core.repeats and not (
+            self.keys.shuffle or hardware.intake.distortions
+        )
         self.order = order_of(hardware.program, len(labels), course.first_pass)
         course.prepare(epochs, until_streak=self.keys.until == "streak")
         self.first_pass, self.last_pass = course.passes, course.passes + epochs

@@ -12,9 +12,23 @@ from emulator.machine.calibration import Batches, calibrate, needs_data
 from emulator.machine.classes import Classes, distinct
 from emulator.machine.hardware import Hardware
 from emulator.machine.intake import Intake
+from emulator.program.reading import changed
 from emulator.program.schema import Program
 from emulator.sensors.own_data import read_numbers
 from emulator.sensors.source import Source
+
+
+def with_measured_steps(name: str, program: Program) -> Program:
+    """A device's table in the place of its file's name, so that a run holds it."""
+    path = program.device and program.device.steps
+    if not isinstance(path, str):
+        return program
+    rows = read_numbers(Path(path))
+    if rows.shape[1:] != (3,):
+        raise InputError(
+            f"{Path(path).name}: expected three columns: conductance, set step, reset step"
+        )
+    return changed(name, program, {"device.steps": rows.astype(float)}, wired=False)
 
 
 def looks_measured(values: Sequence[object], frames: int) -> bool:

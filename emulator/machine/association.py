@@ -1,6 +1,6 @@
 """The association layer: A-units behind a fixed plugboard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from hardware_models.vectors import Array
 @dataclass(frozen=True)
 class AssociationLayer:
     plugboard: Plugboard
+    with_spares: Plugboard | None = None  # which stand in for units whose wires are cut
     name = "association"
     stage = Stage("associate", "forward", ASSOCIATE_CYCLES, ASSOCIATE_CYCLES)
 
@@ -45,6 +46,10 @@ class AssociationLayer:
             )
         )
 
+    def beside(self, spares: Array) -> Self:
+        wires = np.vstack([self.plugboard.wires, spares])
+        return replace(self, with_spares=replace(self.plugboard, wires=wires))
+
     @property
     def units(self) -> int:
         return len(self.plugboard.wires)
@@ -70,10 +75,10 @@ class AssociationLayer:
             raise InputError(
                 f"inputs as large as {inputs.peak:,} could take an A-unit's sum past 64 bits"
             )
-        return Signals.on_off(len(inputs), self.units)
+        return Signals.on_off(len(inputs), len((self.with_spares or self.plugboard).wires))
 
     def work_out(self, inputs: Signals, outputs: Signals) -> None:
-        self.plugboard.associate(inputs, outputs)
+        (self.with_spares or self.plugboard).associate(inputs, outputs)
 
 
 def _window(size: list[int], intake: Intake, fan_in: int) -> Window:

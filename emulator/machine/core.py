@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hardware_models.kernels import Part
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array, aligned_copy
 from hardware_models.words import Word
+from hardware_models.write_log import WriteLog
 
 
 class Region(NamedTuple):
@@ -43,6 +44,8 @@ class Core(ABC):
     results: int  # how many numbers it leaves for each frame
     class_units: int  # the first so many of those
     is_stale = False
+    replays_all = False  # else only the corrected frames change it
+    repeats = True  # whether the same registers and frame always lead to the same registers
     checkpoint_frames = 2**16  # so many can be replayed at a seek
 
     @property
@@ -94,7 +97,11 @@ class Core(ABC):
 
     def arrays(self) -> dict[str, Array]:
         banks = {"registers": self.registers, "pocket": self.pocket}
-        return {name: bank[:, : self.inputs] for name, bank in banks.items() if bank is not None}
+        return {
+            name: bank[: self.units, : self.inputs]
+            for name, bank in banks.items()
+            if bank is not None
+        }
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -106,6 +113,15 @@ class Core(ABC):
         twin = self.copy()
         twin.settle(new_counters())
         return twin.arrays()["registers"]
+
+    def weights_at(self, registers: Array, cycle: int) -> Array:
+        """What they read as at a cycle, with no more writes."""
+        return registers[: self.units, : self.inputs].astype(np.int64)
+
+    def write(self, registers: Array, unit: int, address: int, value: int, cycle: int) -> int:
+        """Poke one; give what it held."""
+        old, registers[unit, address] = int(registers[unit, address]), value
+        return old
 
     def fill_pocket(self) -> None:
         self.pocket = aligned_copy(self.registers)
@@ -125,7 +141,7 @@ class Core(ABC):
 
     def exists(self) -> Array:
         """For each place in the map, whether there is a register."""
-        return np.ones((self.units, self.inputs), bool)
+        return np.broadcast_to(True, (self.units, self.inputs))
 
     def require_register(self, unit: int, address: int, value: int | None = None) -> None:
         def require(name: str, given: int, low: int, high: int) -> None:
@@ -138,3 +154,36 @@ class Core(ABC):
         region = self.region_of(unit)
         require("address", address, 0, region.inputs - 1)
         require("value", value or 0, region.word.lowest, region.word.highest)
+        if not self.exists()[unit, address]:
+            raise InputError(f"unit {unit} has no connection at address {address}")
+
+
+class Rerun(Core):
+    """A core whose history is told by showing it frames again; its journal has their cycles."""
+
+    repeats = False
+    most_writes = 1  # to one register for one frame
+    faults: Array = np.zeros((0, 1), np.int64)  # rows that start with the cycle of each, in order
+
+    @property
+    def most_requests(self) -> int:
+        return len(self.stages)
+
+    def journal_arrays(self, journal: Journal, first_cycle: int) -> dict[str, Array]:
+        spent = journal.cycles[: journal.used[0]].reshape(-1, len(self.stages))
+        varies = (spent != spent[0]).any(0)
+        return {"usual": np.where(varies, -1, spent[0]), "spent": spent[:, varies]}
+
+    @abstractmethod
+    def assemble(
+        self, inputs: Signals, ports: Ports, registers: Array, log: WriteLog | None = None
+    ) -> Any:
+        """Its `stages`, the `frame` count that they read, and the parts at work as time passes."""
+
+    @abstractmethod
+    def causes_in(self, region: Region) -> tuple[str, ...]:
+        """By the numbers that its parts note."""
+
+    def has_overflowed(self, region: Region, old: Array, asked: Array, new: Array) -> Array:
+        over: Array = (old + asked < region.word.lowest) | (old + asked > region.word.highest)
+        return over

@@ -7,15 +7,17 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.limits import require_memory
 from emulator.machine.core import Core, Region
+from emulator.machine.devices import pulsing
 from emulator.machine.schedule import Ports, Stage
-from emulator.program.schema import Decision, Program
+from emulator.program.kinds import PERCEPTRON_RULES
+from emulator.program.schema import Program
 from hardware_models import noise
 from hardware_models.adders import NarrowAdders, WideAdders, carrier_for, rows_at_once
 from hardware_models.bank_adapters import Journal, JournalledBank, LateBank, Pending
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import Part, step_parts
-from hardware_models.reinforcement import RESERVE_BITS, RewardPunishment
+from hardware_models.reinforcement import Teaching
 from hardware_models.signals import Signals
 from hardware_models.sparse_adders import FEWEST_LINES, sparse_adders
 from hardware_models.vectors import Array, aligned_copy, aligned_zeros, narrowest, padded
@@ -23,14 +25,18 @@ from hardware_models.weight_bank import Bank, DigitalBank, new_registers
 from hardware_models.words import Word, cycles_for_row
 
 _RANDOM_STEPS = 8
+_NO_MEMORY = np.zeros((0, 0), np.int64)
 
 
-def decision_stages(keys: Decision, inputs: int) -> tuple[Stage, Stage, Stage]:
-    k, banks = cycles_for_row(inputs, keys.lanes), ("decision.registers",)
+def decision_stages(program: Program, inputs: int, level: int) -> tuple[Stage, Stage, Stage]:
+    """A device's update is timed for a step on an input of that `level`."""
+    keys, banks = program.decision, ("decision.registers",)
+    k = cycles_for_row(inputs, keys.lanes)
+    updating = k + pulsing(program, program.training.step * level)
     return (
         Stage("sum", "forward", k + keys.tree_registers, k, banks),
         Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES),
-        Stage("update", "update", k, k, banks),
+        Stage("update", "update", updating, k, banks),
     )
 
 
@@ -46,6 +52,7 @@ class DecisionLayer(Core):
         self.bias = top_level if keys.bias is True else int(keys.bias)
         self.inputs = lines + bool(self.bias)
         self.word = Word(keys.weight_bits)
+        self._top_level = top_level
         self._peak = top_level  # of the inputs of any update that may be pending
         self.use(program)
         self.worst_sum(top_level)
@@ -56,18 +63,19 @@ class DecisionLayer(Core):
 
     def use(self, program: Program) -> None:
         self.keys, self.rule = program.decision, program.training
+        self.kind = PERCEPTRON_RULES[self.rule.rule]
         self.word = self.word._replace(wraps=self.keys.overflow == "wrap")
         if self.rule.reserve and self.units == 1:
             raise InputError("training.reserve needs three or more classes: use training.margin")
         self.thresholds = self._thresholds()
-        self.stages = decision_stages(self.keys, self.inputs)
-        self.row_cycles = self.stages[-1].latency
+        self.stages = decision_stages(program, self.inputs, max(self._top_level, abs(self.bias)))
+        self.row_cycles = self.stages[-1].interval
         self.is_stale = bool(program.pipeline and program.pipeline.learning == "stale")
         self._pending: Pending | None = None  # updates that have not landed yet
 
     @property
     def work(self) -> int:
-        return self.registers.size * (1 if self.keys.accumulator_bits is None else 16)
+        return self.units * padded(self.inputs) * (1 if self.keys.accumulator_bits is None else 16)
 
     @property
     def regions(self) -> list[Region]:  # type: ignore[override]
@@ -99,7 +107,9 @@ class DecisionLayer(Core):
         """The largest magnitude of w·x, for inputs up to `peak`; refuses what int64 can't hold."""
         worst = ((self.inputs - bool(self.bias)) * peak + abs(self.bias)) * -self.word.lowest
         d = worst + max(map(abs, self.thresholds.tolist()))
-        compared = d * (2 if self.rule.reserve else 1) + self.rule.margin
+        compared = d * (2 if self.rule.reserve else 1) + (
+            self.rule.margin << self.word.fraction_bits
+        )
         if max(compared, self._worst_write(peak)) >= 2**63:
             raise InputError(
                 f"the worst sum of {self.inputs:,} inputs up to {max(peak, abs(self.bias)):,} on "
@@ -148,17 +158,13 @@ class DecisionLayer(Core):
             bank = late = LateBank(digital, self._pending_for(bus.x), self.row_cycles)
             summing = (late, *summing)
         bank = JournalledBank(bank, ports.journal) if ports.journal else bank
-        rule = RewardPunishment(
-            bank,
-            bus.x,
-            sums,
-            ports.labels,
-            self.rule.step,
-            self.rule.margin,
-            round(self.rule.reserve * 2**RESERVE_BITS),
-            self.rule.rivals == "all",
-        )
+        rule = self._rule(bank, bus.x, sums, ports.labels, _NO_MEMORY)
         return [summing, deciding, (rule,)], sums
+
+    def _rule(self, bank: Bank, x: Array, d: Array, labels: Array, memory: Array) -> Part:
+        options, point = {**self.kind.options, **self.rule.options}, self.word.fraction_bits
+        rule: Part = self.kind.make(Teaching(self.rule, options, bank, x, d, labels, point, memory))
+        return rule
 
     def _adders(self, bank: Bank, x: Array, sums: Array, peak: int, counters: Array) -> Part:
         bits, cycles = self.keys.accumulator_bits, self.stages[0].latency
@@ -197,7 +203,9 @@ class DecisionLayer(Core):
                 f"decision.threshold must be one number, or one for each of {self.units} R-units, "
                 f"got {len(given)}"
             )
-        return np.full(self.units, given, np.int64)
+        if int(np.abs(given).max()) << self.word.fraction_bits >= 2**63:
+            raise InputError("decision.threshold exceeds 64 bits on this device")
+        return np.full(self.units, given, np.int64) << self.word.fraction_bits
 
     def _initial(self, seed: int, top_level: int) -> Array | int:
         given, word = self.keys.initial, self.word

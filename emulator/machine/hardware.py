@@ -8,12 +8,15 @@ from typing import Protocol, Self, final
 import numpy as np
 
 from emulator.errors import InputError
+from emulator.limits import require_at_most
 from emulator.machine.association import AssociationLayer
 from emulator.machine.classes import Classes
-from emulator.machine.core import Core
+from emulator.machine.core import Core, Rerun
 from emulator.machine.decision import DecisionLayer
+from emulator.machine.faults import cycle_of, plugboard_faults
 from emulator.machine.intake import Intake
 from emulator.machine.network import Network
+from emulator.machine.physical import PhysicalLayer
 from emulator.machine.schedule import Circuit, Ports, Stage
 from emulator.machine.taps import Taps
 from emulator.program.schema import Program
@@ -72,13 +75,25 @@ class FixedLayer(Layer, Protocol):
 
 @final
 class Hardware:
-    def __init__(self, intake: Intake, classes: Classes, wires: Array | None = None) -> None:
+    def __init__(
+        self,
+        intake: Intake,
+        classes: Classes,
+        wires: Array | None = None,
+        *,
+        answering: bool = False,
+    ) -> None:
         program = intake.program
         self.program, self.intake, self.classes = program, intake, classes
         lines, top_level = intake.retina.lines, intake.retina.top_level
         self.association: AssociationLayer | None = None
+        routes = np.zeros((0, 3), np.int64)
         if program.association is not None:
             self.association = AssociationLayer.wired(program.association, intake, wires)
+            if program.faults.dead_units or program.faults.cut_wires:
+                drawn = self.association.plugboard.wires
+                spares, routes = plugboard_faults(program, drawn, lines, answering=answering)
+                self.association = self.association.beside(spares)
             lines, top_level = self.association.units, 1
         self.fixed: Sequence[FixedLayer] = [self.association] if self.association else []
         if program.decision.taps:
@@ -86,6 +101,8 @@ class Hardware:
         self.core: Core = (
             Network(intake, len(classes))
             if program.layers
+            else PhysicalLayer(program, lines, top_level, len(classes), routes, answering=answering)
+            if program.physical_keys or answering
             else DecisionLayer(program, lines, top_level, len(classes))
         )
         self.counters = new_counters()
@@ -105,6 +122,10 @@ class Hardware:
     @property
     def network(self) -> Network | None:
         return self.core if isinstance(self.core, Network) else None
+
+    @property
+    def is_rerun(self) -> bool:
+        return isinstance(self.core, Rerun)
 
     @property
     def layers(self) -> list[Layer]:
@@ -165,7 +186,7 @@ class Hardware:
         """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
         parts, sums = self.core.connect(inputs, ports, live=live)
         stages = zip(self.stages, [()] * len(self.passive_stages) + parts, strict=False)
-        return Circuit(list(stages), sums, self.sequencer(ports.labels), bool(self.network))
+        return Circuit(list(stages), sums, self.sequencer(ports.labels), self.is_rerun)
 
     def sequencer(self, labels: Array | None) -> Sequencer:
         return sequencer_for(self.program, self.stages, labels, self.free, self.stalled)
@@ -174,6 +195,20 @@ class Hardware:
         """End an episode or a pass: every update lands, and the pipeline is empty."""
         self.core.settle(self.counters)
         self.free[:] = 0
+
+    def for_answers(self) -> "Hardware":
+        """The machine as it is tested: aged by `device.age`, and with all its faults."""
+        program = self.program
+        if not program.changes_for_answers:
+            return self
+        wires = self.association.plugboard.wires if self.association else None
+        twin = Hardware(self.intake, self.classes, wires, answering=True)
+        age = cycle_of(program.device.age, program) if program.device and program.device.age else 0
+        require_at_most(age, 2**61, "cycles in device.age")
+        twin.cycle, twin.frame = self.cycle + age, self.frame
+        assert isinstance(twin.core, PhysicalLayer)
+        twin.core.take_over(self.decision, twin.cycle)
+        return twin
 
     def reprogrammed(self, program: Program) -> Self:
         """The same wires and state, under a program that differs only in how they are used."""

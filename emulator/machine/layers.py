@@ -19,12 +19,12 @@ from hardware_models.fixed_point_bank import (
     GAIN_BITS,
     UNIT_GAIN,
     FixedPointBank,
-    WriteLog,
     narrow_gain_for,
     room_for,
 )
 from hardware_models.kernels import Part
 from hardware_models.vectors import Array, padded
+from hardware_models.write_log import WriteLog
 
 _table_of = functools.lru_cache(16)(activations.table_of)
 _NO_TABLE = np.zeros((2, 0), np.int64)

@@ -6,18 +6,17 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.limits import require_memory
-from emulator.machine.core import Core
+from emulator.machine.core import Region, Rerun
 from emulator.machine.formats import require_formats
 from emulator.machine.intake import Intake
 from emulator.machine.layers import Board, Wired, buffer_for, window_of
 from emulator.machine.plans import Plan, plans_for
-from emulator.machine.rules import Parts, Task, forward_tasks, learning_tasks
-from emulator.machine.schedule import Ports, Stage
+from emulator.machine.rules import Task, forward_tasks, learning_tasks
+from emulator.machine.schedule import Parts, Ports, Stage
 from emulator.program.schema import Program
 from hardware_models.bank_adapters import Journal
 from hardware_models.combiners import WINNING_SUM
 from hardware_models.decision import DECIDE_CYCLES, Comparator
-from hardware_models.fixed_point_bank import WriteLog
 from hardware_models.input_bus import InputBus
 from hardware_models.kernels import Part
 from hardware_models.linking import linked
@@ -27,6 +26,7 @@ from hardware_models.scaler import SCALE_BITS, Scaler
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array, aligned_zeros, narrowest, padded
 from hardware_models.wires import FrameCounter, Timed
+from hardware_models.write_log import WriteLog
 
 DECIDE = Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES)
 _WORK_A_REGISTER, _WORK_A_UNIT, _WORK_A_SEEK = 8, 200, 5 * 10**9
@@ -45,9 +45,10 @@ class Assembly(NamedTuple):
     results: Array
     layers: list[Wired]
     frame: Array  # the count of frames before the one in hand
+    passing: Parts = ()
 
 
-class Network(Core):
+class Network(Rerun):
     name = "network"
 
     def __init__(self, intake: Intake, classes: int) -> None:
@@ -86,6 +87,7 @@ class Network(Core):
         self.tasks += [Task(DECIDE, str(DECIDE_CYCLES), lambda _: ())]
         self.tasks += [task for _, task in self.learning] + self._trial_tasks()
         self.stages = tuple(task.stage for task in self.tasks)
+        self.most_writes = 3 if self.trials else 1  # two trials and their undoing
         self.checkpoint_frames = min(2**16, max(16, _WORK_A_SEEK // self.work))
 
     @property
@@ -93,10 +95,6 @@ class Network(Core):
         passes = [min(10, plan.keys.steps) if plan.keys.feedback else 1 for plan in self.plans]
         each = (plan.units * (_WORK_A_REGISTER * plan.inputs + _WORK_A_UNIT) for plan in self.plans)
         return int(np.dot(passes, list(each))) * max(1, self.trials)
-
-    @property
-    def most_requests(self) -> int:
-        return len(self.stages)
 
     @property
     def trials(self) -> int:
@@ -114,11 +112,8 @@ class Network(Core):
             exists[plan.region.rows, : plan.inputs] = plan.connected
         return exists
 
-    def require_register(self, unit: int, address: int, value: int | None = None) -> None:
-        super().require_register(unit, address, value)
-        plan = self.plans[self.regions.index(self.region_of(unit))]
-        if not plan.connected[unit - plan.first_unit, address]:
-            raise InputError(f"unit {unit} has no connection at address {address}")
+    def causes_in(self, region: Region) -> tuple[str, ...]:
+        return self.plans[self.regions.index(region)].keys.rule, "recruit", "undo"
 
     def is_in_last_phase(self, frame: int) -> bool:
         return all(window_of(plan, self.schedule)[0] <= frame for plan in self.plans)
@@ -133,11 +128,6 @@ class Network(Core):
                     f"an input of {peak:,} is past the signals' range: lower "
                     "signals.fraction_bits, or raise signals.bits"
                 )
-
-    def journal_arrays(self, journal: Journal, first_cycle: int) -> dict[str, Array]:
-        spent = journal.cycles[: journal.used[0]].reshape(-1, len(self.stages))
-        varies = (spent != spent[0]).any(0)
-        return {"usual": np.where(varies, -1, spent[0]), "spent": spent[:, varies]}
 
     def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> tuple[list[Parts], Array]:
         return self.assemble(inputs, ports, self.registers if live else self.answering)[:2]

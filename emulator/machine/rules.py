@@ -8,7 +8,7 @@ import numpy as np
 
 from emulator.machine.layers import Wired
 from emulator.machine.plans import Plan
-from emulator.machine.schedule import Phase, Stage
+from emulator.machine.schedule import Parts, Phase, Stage
 from hardware_models.activations import ACTIVATE_CYCLES
 from hardware_models.annealing import falling
 from hardware_models.fixed_point_bank import room_for
@@ -19,8 +19,6 @@ from hardware_models.rules.gradient import Backward, Descent
 from hardware_models.rules.hebbian import Components, Hebb
 from hardware_models.rules.resonance import Resonance, Search
 from hardware_models.rules.sammon import Mapping
-
-Parts = tuple[Part, ...]
 
 
 class Task(NamedTuple):

@@ -11,6 +11,7 @@ from hardware_models.sequencers import Sequencer
 from hardware_models.vectors import Array
 from hardware_models.wires import Probe
 
+Parts = tuple[Part, ...]
 Phase = Literal["forward", "settle", "backward", "update"]
 
 
@@ -74,4 +75,5 @@ class Ports:
     labels: Array | None = None  # without them the machine only answers
     journal: Journal | None = None
     busy: Array | None = None  # a network adds each of its stages' cycles here
-    first_frame: int = 0  # in the machine's life
+    first_frame: int = 0  # in the machine's life or, off the clock, in their source
+    standing_at: int | None = None  # the cycle at which time stands, for answers off the clock

@@ -15,11 +15,17 @@ from emulator.errors import InputError, listed, quoted
 from emulator.files import PathLike
 from emulator.limits import MAX_PROGRAM_BYTES, require_at_most
 from emulator.program.fields import Section
+from emulator.program.kinds import PERCEPTRON_RULES
 from emulator.program.layers import ADJUSTABLE_KEYS
+from emulator.program.quantities import hertz
 from emulator.program.schema import DATA_KEYS, PATH_KEYS, WIRING_KEYS, Program
 
 Tree = dict[str, Any]
 Model = typing.TypeVar("Model", bound=Section)
+_ADJUSTABLE_DEVICE_KEYS = {
+    *("age", "read_noise", "converter_bits", "pulse_noise", "pulse_time", "slew"),
+    *("pulse_energy", "read_energy"),
+}
 _WANTED = {
     "int_type": "must be a whole number",
     "float_type": "must be a number",
@@ -69,7 +75,8 @@ def read_program(
 def checked(name: str, tree: Tree, overrides: Mapping[str, Any] | None = None) -> Program:
     """Validate `tree`, after setting the dotted keys of `overrides` in it; None removes a key."""
     changes: Tree = _plain(overrides or {})
-    for key, value in changes.items():
+    _expand_device(tree, Path())
+    for key, value in sorted(changes.items(), key=lambda change: change[0] != "device"):
         if key in DATA_KEYS and value is not None:  # new data takes the place of the program's own
             for replaced in {*DATA_KEYS, "training.test", "training.labels"} - changes.keys():
                 _set(name, tree, replaced, None)
@@ -79,7 +86,20 @@ def checked(name: str, tree: Tree, overrides: Mapping[str, Any] | None = None) -
             key,
             _absolute(value) if _is_path(key, value) else value,
         )
+        _expand_device(tree, Path())
     return validated(name, Program, tree)
+
+
+def _expand_device(tree: Tree, folder: Path) -> None:
+    """A name or a path stands for the [device] table of that file."""
+    if not isinstance(given := tree.get("device"), str):
+        return
+    bundled = bundled_programs("devices")
+    path, found = read_toml(given if given in bundled else folder / given, "device", bundled)
+    keys = found.get("device", found)
+    if not isinstance(keys, dict):
+        raise InputError(f"{path.name}: has no [device] table")
+    tree["device"] = anchored({"device": keys}, path.parent)["device"]
 
 
 def as_tree(program: Program) -> Tree:
@@ -94,7 +114,7 @@ def parse_setting(setting: str) -> tuple[str, Any]:
         raise InputError(
             f"--set takes key=value, such as training.epochs=10, got {quoted(setting)}"
         )
-    if key in PATH_KEYS:
+    if key in PATH_KEYS and not text.startswith("[["):
         return key, text.strip("\"'")
     if text.startswith("[") and text.endswith("]") and _as_toml(text) == text:
         return key, [_as_toml(item.strip()) for item in text[1:-1].split(",")]
@@ -110,6 +130,7 @@ def _as_toml(text: str) -> Any:
 
 def anchored(tree: Tree, folder: Path) -> Tree:
     """`tree` with its paths taken from `folder`."""
+    _expand_device(tree, folder)
     return with_paths(
         tree,
         lambda path: path if path == "-" else _absolute(folder.resolve() / Path(path).expanduser()),
@@ -193,7 +214,7 @@ def _known_keys(model: type[Section]) -> list[str]:
     nested = sections_of(model).items()
     return [
         *model.model_fields,
-        *(f"{name}.{key}" for name, kind in nested for key in kind.model_fields),
+        *(f"{name}.{key}" for name, kind in nested for key in _known_keys(kind)),
     ]
 
 
@@ -227,12 +248,33 @@ def changed(name: str, program: Program, overrides: Mapping[str, Any], *, wired:
     return new
 
 
+def _physical_differences(old: Program, new: Program) -> dict[str, bool]:
+    """A physical machine's state means something only with the devices and faults that made it."""
+    if not (keys := old.physical_keys + new.physical_keys):
+        return {}
+
+    def fixed(program: Program) -> Tree:
+        device = program.device and program.device.model_dump(exclude=_ADJUSTABLE_DEVICE_KEYS)
+        return {
+            "device": device,
+            "faults": program.faults.in_learning,
+            "training.rule": PERCEPTRON_RULES[program.training.rule].remembers,
+            "seed": program.seed,
+            "clock.frequency": program.faults.go_by_seconds and hertz(program.clock.frequency),
+        }
+
+    if not (old.physical_keys and new.physical_keys):
+        return {keys[0]: True}
+    return {key: value != fixed(new)[key] for key, value in fixed(old).items()}
+
+
 def require_same_wires(name: str, old: Program, new: Program) -> None:
     def wiring(program: Program, key: str) -> object:
         value = program.value_of(key)
         return value.model_dump() if isinstance(value, Section) else value
 
     differences = {key: wiring(new, key) != wiring(old, key) for key in WIRING_KEYS}
+    differences |= _physical_differences(old, new)
     differences["layers"] = len(old.layers) != len(new.layers)
     for before, after in zip(old.network, new.network, strict=False):
         kept = {key: value for key, value in before if key not in ADJUSTABLE_KEYS}

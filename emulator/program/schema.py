@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from emulator.program.devices import Device
+from emulator.program.faults import ANSWERING, Faults
 from emulator.program.fields import (
     Column,
     Frequency,
@@ -15,6 +17,7 @@ from emulator.program.fields import (
     between,
     expecting,
 )
+from emulator.program.kinds import PERCEPTRON_RULES, require_known
 from emulator.program.layers import Grid, Layer, Signals, resolved
 from emulator.program.sensing import PHYSICS_KEYS, FrontEnd, Scene, Sensor, Stimuli, Table
 
@@ -130,6 +133,10 @@ class Decision(Section):
         default=None,
         description="With no A-units: the retina lines that have registers. Default: all.",
     )
+    sources: Literal["all", "disjoint"] = Field(
+        default="all",
+        description="With `disjoint`, input i has one weight, toward R-unit i modulo their number.",
+    )
     bias: Annotated[bool | Int64, expecting("a whole number, true or false")] = Field(
         default=True,
         description="The bias input's level. `true` is the largest input level (1 for `direct`); "
@@ -212,8 +219,23 @@ class Training(Section):
     classes: list[Label] | None = Field(
         default=None, description="The classes in order. Default: those in the data, sorted."
     )
-    rule: Literal["reward-punishment"] = Field(
-        default="reward-punishment", description="The learning rule."
+    rule: str = Field(
+        default="reward-punishment",
+        description="`reward-punishment` corrects errors; see also "
+        "[`forced` and `manhattan`](devices.md#rules).",
+    )
+    system: Literal["alpha", "gamma"] = Field(
+        default="alpha",
+        description="With `gamma`, a unit's inactive inputs lose what its active ones gain.",
+    )
+    batch: Annotated[int, between(1, 10**6)] = Field(
+        default=1, description="`manhattan`: frames from one update to the next."
+    )
+    slope: Annotated[float, between(1e-9, 1000)] = Field(
+        default=0.1, description="`manhattan`: an output is tanh(slope · d)."
+    )
+    options: dict[str, float] = Field(
+        default={}, description="For a [rule of your own](extending.md)."
     )
     step: Annotated[int, between(1, 2**31 - 1)] = Field(default=1, description="c, in w ± c·x.")
     margin: Annotated[int, between(0, 2**62)] = Field(
@@ -246,6 +268,11 @@ class Training(Section):
         description="Answer with the end-of-pass weights that did best on the training data.",
     )
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_known("training", "rule", PERCEPTRON_RULES, self)
+        return self
+
 
 class Program(Section):
     description: str = Field(default="", description="One line on what the program is for.")
@@ -262,6 +289,8 @@ class Program(Section):
     retina: Retina = Field(default_factory=Retina)
     association: Association | None = None
     decision: Decision = Field(default_factory=Decision)
+    device: Device | None = None
+    faults: Faults = Field(default_factory=Faults)
     pipeline: Pipeline | None = None
     signals: Signals = Field(default_factory=Signals)
     layers: list[Layer] = Field(default=[], max_length=32)
@@ -281,6 +310,7 @@ class Program(Section):
         if self.association and self.decision.taps:
             raise ValueError("decision.taps belongs to a machine with no [association]")
         self._check_layers()
+        self._check_physics()
         if self.front_end and not isinstance(self.sensor.window, int):
             raise ValueError("front_end works on a log's windows: give sensor.window in samples")
         for key in PHYSICS_KEYS if self.retina.code == "direct" and not self.front_end else ():
@@ -305,6 +335,41 @@ class Program(Section):
             raise ValueError("training.pocket needs a machine that is taught classes")
         if "classes" in self.targets and self.takes_values_as_labels:
             raise ValueError('with classes too, name the columns in place of targets = "values"')
+
+    def _check_physics(self) -> None:
+        faults, bits = self.faults.given.keys(), self.decision.weight_bits
+        if self.pipeline and (keys := self.physical_keys + ["faults"] * bool(faults)):
+            raise ValueError(f"{keys[0]} cannot go with [pipeline]")
+        for name in faults & {"dead_units", "cut_wires"} if not self.association else ():
+            raise ValueError(f"faults.{name} belongs to a machine with [association]")
+        if not self.device or isinstance(self.device.steps, str):
+            return
+        for name in faults & {"stuck_bits", "bit_flips"}:
+            raise ValueError(
+                f"faults.{name} belongs to digital registers; a [device] has worn_cells"
+            )
+        if self.decision.overflow == "wrap":
+            raise ValueError(
+                'decision.overflow cannot be "wrap" with [device], which has end stops'
+            )
+        if not bits - min(0, self.device.fraction_bits_on(bits)) <= bits <= 24:
+            least = bits - self.device.fraction_bits_on(bits) if bits <= 24 else 2
+            raise ValueError(
+                f"decision.weight_bits must be from {least} to 24 for this device, got {bits}"
+            )
+
+    @property
+    def physical_keys(self) -> list[str]:
+        """Those that make a perceptron's learning more than w ± c·x on digital registers."""
+        plain = {"training.rule": "reward-punishment", "training.system": "alpha"}
+        plain |= {"decision.sources": "all"}
+        keys = [key for key in ("device", *plain) if self.value_of(key) != plain.get(key)]
+        return keys + [f"faults.{name}" for name in self.faults.in_learning]
+
+    @property
+    def changes_for_answers(self) -> bool:
+        faults = self.faults.given.values()
+        return bool(self.physical_keys) or any(each.at == ANSWERING for each in faults)
 
     @property
     def network(self) -> list[Layer]:
@@ -344,17 +409,20 @@ class Program(Section):
 
 
 _PERCEPTRON_KEYS = (
-    *("association", "decision", "pipeline"),
-    *(f"training.{key}" for key in ("rule", "step", "margin", "reserve", "rivals", "until")),
+    *("association", "decision", "device", "faults", "pipeline"),
+    *(
+        f"training.{key}"
+        for key in ("rule", "step", "margin", "reserve", "rivals", "until", "system")
+    ),
 )
 _NETWORK_KEYS = ("signals", "training.schedule", "sensor.ahead")
 DATA_KEYS = ("training.data", "training.examples", "stimuli")
 PATH_KEYS = (
     *("training.data", "training.test", "training.labels"),
-    *("association.wiring", "clock.technology"),
+    *("association.wiring", "clock.technology", "device.steps"),
 )
 WIRING_KEYS = (
     *("retina", "association", "signals", "sensor.polarity", "sensor.ahead", "training.classes"),
     *(f"front_end.{key}" for key in ("bits", "rms", "peak", "bands")),
-    *(f"decision.{key}" for key in ("weight_bits", "taps", "bias", "initial")),
+    *(f"decision.{key}" for key in ("weight_bits", "taps", "sources", "bias", "initial")),
 )

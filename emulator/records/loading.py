@@ -16,6 +16,7 @@ from emulator.loader.state import Run
 from emulator.machine.classes import Classes
 from emulator.machine.hardware import Hardware
 from emulator.machine.intake import Intake
+from emulator.machine.physical import PhysicalLayer
 from emulator.machine.scales import Scales
 from emulator.program.reading import anchored, checked, require_same_wires
 from emulator.program.schema import Program
@@ -111,7 +112,7 @@ def _hardware(reader: Reader, manifest: Manifest, program: Program) -> Hardware:
             _require(np.array_equal(stored.sum(1), array.sum(1)), "a layer's connections")
             array[...] = stored
         else:
-            is_bank = key.startswith(hardware.core.name)
+            is_bank = key.startswith(hardware.core.name) and not key.endswith("state")
             array[...] = _weights(reader, key, hardware) if is_bank else reader.array(key)
     hardware.cycle, hardware.frame, hardware.passes = (
         manifest.cycle,
@@ -122,7 +123,13 @@ def _hardware(reader: Reader, manifest: Manifest, program: Program) -> Hardware:
 
 
 def _weights(reader: Reader, key: str, hardware: Hardware) -> Array:
-    weights, layer = reader.array(key), hardware.core
+    stored, layer = reader.array(key), hardware.core
+    is_whole = key.endswith("checkpoint") and isinstance(layer, PhysicalLayer)
+    weights = (
+        stored[: layer.units, : layer.inputs]
+        if is_whole and stored.shape == layer.registers.shape
+        else stored
+    )
     is_right = weights.shape == (layer.units, layer.inputs) and weights.dtype.kind == "i"
     if (
         not is_right
@@ -134,7 +141,7 @@ def _weights(reader: Reader, key: str, hardware: Hardware) -> Array:
         )
     ):
         raise InputError(f"{reader.name}: this run file's {key} are not well formed")
-    return weights
+    return stored
 
 
 def _block(
@@ -145,7 +152,7 @@ def _block(
     frame_set: FrameSet | None,
     hardware: Hardware,
 ) -> Block:
-    journal = {"usual", "spent"} if hardware.network else {"gaps", "units", "gains"}
+    journal = {"usual", "spent"} if hardware.is_rerun else {"gaps", "units", "gains"}
     needed = {"lesson": journal, "stream": journal | {"starts"}, "poke": {"poke"}}
     _require(
         {*entry.arrays} - {"checkpoint"} == needed[episode.kind]

@@ -120,7 +120,7 @@ def _frames_to_keep(run: Run, sets: list[FrameSet]) -> list[Array]:
     corrected = {}
     for frame_set in reversed(sets):  # the latest examples are those that resuming needs
         size = frame_set.count * hardware.intake.bytes_per_frame
-        if frame_set in lessons and size > room:
+        if frame_set in lessons and size > room and not hardware.core.replays_all:
             corrected[frame_set] = np.zeros(frame_set.count, bool)
         elif frame_set in lessons:
             room -= size

@@ -18,7 +18,7 @@ from hardware_models.vectors import Array
 _CIRCUIT_KEYS = (
     *("decision.lanes", "decision.overflow", "decision.accumulator_bits", "decision.threshold"),
     *("decision.tree_registers", "pipeline.learning", "front_end.lanes"),
-    *("training.step", "training.margin", "training.rivals"),
+    *("training.step", "training.margin", "training.reserve", "training.rivals"),
 )
 _VALUES_AT_ONCE = 2**21
 
@@ -59,6 +59,10 @@ class Golden:
     def __init__(self, machine: Machine) -> None:
         if machine.program.layers:
             raise InputError("[[layers]] cannot be exported: only the perceptron can")
+        for key in machine.program.physical_keys:
+            raise InputError(
+                f"{key} cannot be exported: only reward-punishment on whole digital registers can"
+            )
         self.history, self.notes = machine.history, list[str]()
         self._blocks = _latest_stretch(self.history)
         if not (self._blocks and self.history.timetable(self._blocks[0]).kept[0]):

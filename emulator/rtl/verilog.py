@@ -32,6 +32,8 @@ _OPERATOR = re.compile(
 def require_exportable(size: Dimensions) -> None:
     if size.front_end:
         raise InputError("front_end cannot be exported as Verilog; --vectors gives its outputs")
+    if size.program.training.reserve:
+        raise InputError("training.reserve cannot be exported as Verilog; --vectors can be")
     word_bits = size.lanes * max(size.weight_bits, size.x_bits)
     counts = {
         "bits of retina lines": (size.lines * size.level_bits, _WIDEST_BUS),

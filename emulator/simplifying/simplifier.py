@@ -59,6 +59,10 @@ def simplify(
         )
     if not (machine.is_wired and (stored := stored_examples(machine.run))):
         raise InputError("simplify needs a run that has had a lesson, and has kept its examples")
+    if machine.program.changes_for_answers:
+        raise InputError(
+            f"simplify takes no machine with {[*machine.program.physical_keys, 'faults'][0]}"
+        )
     original, tested = machine.hardware, _test_examples(machine, test)
     search = Search.on(original, stored, loss, on_progress or (lambda _: None))
     result = (simplified_network if original.network else simplified_perceptron)(original, search)

@@ -163,6 +163,7 @@ class Stream:
                 hardware.core.pocket = None  # it would no longer be the best of anything
                 hardware.cycle, hardware.frame = self._end, hardware.frame + served
                 corrected = stamps.finished[:served] > stamps.answered[:served]
+                corrected |= hardware.core.replays_all
                 self.recorder.streamed(
                     offer.lines[rows], offer.labels[rows], stamps.started[:served].copy(), corrected
                 )
@@ -210,7 +211,7 @@ class Stream:
         for number, stage in enumerate(self.hardware.stages):
             each = stage.interval if self.hardware.program.pipeline else stage.latency
             busy = each * (statistics.corrections if stage.learns else processed)
-            if self.hardware.network and (stage.learns or stage.least):
+            if self.hardware.is_rerun and (stage.learns or stage.least):
                 busy = int(self.hardware.busy[number - len(self.hardware.passive_stages)])
             stalled = (
                 int(self.hardware.stalled[number])

@@ -15,6 +15,7 @@ from emulator.analyses.diagnosis import diagnose
 from emulator.api import History, Machine
 from emulator.history.replay import CHANGE, differences
 from emulator.history.writes import WRITE
+from emulator.machine.core import Rerun
 from emulator.views import summaries, worksheets
 from emulator.views.listings import Listing, first_of, unit_scales, with_real_values
 from emulator.views.registers import Radix, register_lines, spelling
@@ -102,15 +103,17 @@ class Inspection:
     def write_text(self, part: str, file: IO[str]) -> None:
         if part in ("writes", "diff"):
             history, core = self.history, self.history.hardware.core
-            layers = history.hardware.program.network
+            causes = (
+                [each for region in core.regions for each in core.causes_in(region)]
+                if isinstance(core, Rerun)
+                else []
+            )
             widest = {
                 "cycle": history.cycles,
                 "frame": history.frames,
                 "address": history.shape[1],
                 "layer": max((region.name for region in core.regions), key=len),
-                "cause": max(
-                    ("recruit" if layers else "reward", *(each.rule for each in layers)), key=len
-                ),
+                "cause": max(["reward", *causes], key=len),
                 **dict.fromkeys(("old_value", "new_value"), "-0.123456789012"),
             }
             widest |= dict.fromkeys(("old", "new"), self._spell(-(1 << core.widest_bits - 1)))
@@ -145,7 +148,7 @@ class Inspection:
             file.write(json.dumps(lesson and summaries.lesson_object(lesson)))
         else:
             file.write(json.dumps(self._spelt(part)))
-            if part == "weights" and self.history.hardware.network:
+            if part == "weights" and self._has_reals:
                 scales = unit_scales(self.history.hardware.core)[self._units, None]
                 file.write(
                     f', "real_weights": {json.dumps((self._matrix(part) * scales).tolist())}'
@@ -163,6 +166,11 @@ class Inspection:
             self._listing(part).write_npy(file)
         else:
             np.save(file, self._matrix(part))
+
+    @property
+    def _has_reals(self) -> bool:
+        hardware = self.history.hardware
+        return bool(hardware.network or hardware.program.device)
 
     @property
     def _grid(self) -> tuple[Array, ...]:
@@ -196,7 +204,7 @@ class Inspection:
             )
         if not self._is_chosen.all():
             pieces = (piece[self._is_chosen[piece["unit"], piece["address"]]] for piece in pieces)
-        if self.history.hardware.network:
+        if self._has_reals:
             dtype, pieces = with_real_values(self.history.hardware.core, dtype, pieces)
         return Listing(dtype, first_of(pieces, self.limit), self._spell)
 

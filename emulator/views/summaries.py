@@ -7,6 +7,7 @@ from itertools import starmap
 from typing import Any
 
 from emulator.api import Lesson, Machine
+from emulator.costs.dimensions import weights_text
 from emulator.errors import counted, printable
 from emulator.loader.results import Score
 from emulator.machine.plans import Plan
@@ -38,9 +39,7 @@ def describe(machine: Machine) -> str:
         return " → ".join([retina, *starmap(_describe_layer, enumerate(hardware.network.plans))])
     layer = hardware.decision
     middle = [counted(hardware.association.units, "A-unit")] if hardware.association else []
-    registers = (
-        f"{counted(layer.units, 'R-unit')} of {layer.inputs:,} {layer.word.bits}-bit registers"
-    )
+    registers = weights_text(hardware.program, layer.units, int(layer.exists()[0].sum()))
     before = ["front end"] * bool(hardware.intake.front_end)
     return (
         " → ".join([*before, retina, *middle, registers]) + f", {counted(layer.keys.lanes, 'lane')}"
@@ -74,6 +73,8 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
     meaning = _MEANINGS[lesson.stop]
     if lesson.stop == "epoch-limit" and lesson.curve:
         meaning = f"the last pass still had {counted(lesson.curve[-1], 'correction')}"
+    if lesson.stop == "epoch-limit" and machine.program.training.rule == "forced":
+        meaning = "all the passes were made"
     if is_network := bool(machine.program.layers):
         meaning = _NETWORK_MEANINGS.get(lesson.stop, meaning)
     noun = "accuracy" if machine.program.has_classes else "result"
@@ -99,6 +100,12 @@ def lesson_facts(machine: Machine, lesson: Lesson) -> dict[str, str]:
         rows["lost updates"] = (
             f"{lesson.lost_updates:,} rounded to nothing, beside {counted(lesson.writes, 'write')}"
         )
+    if machine.program.device:
+        rows["pulses"] = f"{lesson.pulses:,}"
+    if machine.program.device and machine.program.device.age:
+        rows["tested after"] = f"{machine.program.device.age}"
+    if faults := machine.program.faults.given:
+        rows["faults"] = ", ".join(name.replace("_", " ") for name in faults)
     if len(lesson.classes) > 2 and machine.program.has_classes:
         rows["ties"] = f"{lesson.ties:,}"
     if outside := [

@@ -59,6 +59,7 @@ def _row(step: Step) -> Row:
         "sums": None if d is None else d.tolist(),
         "answer": answer,
         "corrected": step.corrected,
+        "rule": None if step.hardware.network else step.hardware.program.training.rule,
         "gains": [{"unit": unit, "gain": gain} for unit, gain in step.gains.items()],
     } | (_signals(step) if isinstance(step, NetworkStep) else {})
 
@@ -100,14 +101,26 @@ def _added(products: list[int]) -> str:
 
 
 def _verdict(row: Row, units: int) -> str:
+    is_wrong, is_plain = (
+        row["answer"] != row["label"],
+        row["rule"] in ("reward-punishment", "forced"),
+    )
     changes = ", ".join(
-        f"w{each['unit'] if units > 1 else ''} {'+-'[each['gain'] < 0]}= "
-        + (f"{abs(each['gain'])}x" if abs(each["gain"]) > 1 else "x")
+        f"w{each['unit'] if units > 1 else ''}"
+        + (f" {'+-'[each['gain'] < 0]}= {abs(each['gain']) if abs(each['gain']) > 1 else ''}x")
+        * is_plain
         for each in row["gains"]
     )
-    if not changes:
-        return "no teacher" if row["label"] is None else "right"
-    return f"{'wrong' if row['answer'] != row['label'] else 'too close'}: {changes}"
+    if not row["corrected"]:
+        return (
+            "no teacher"
+            if row["label"] is None
+            else "wrong"
+            if is_wrong and row["sums"]
+            else "right"
+        )
+    close = "too close" if row["rule"] == "reward-punishment" or not changes else "right"
+    return f"{'wrong' if is_wrong else close}: {changes + ' change' * (not is_plain) if changes else 'noted'}"
 
 
 def _cells(row: Row, units: int) -> dict[str, list[str]]:
@@ -162,7 +175,11 @@ def _preamble(history: History, first: Row) -> Iterator[str]:
     c, m = layer.rule.step if layer.rule.step > 1 else "", layer.rule.margin
     taken = f" - {_listed(layer.thresholds)}" if np.any(layer.thresholds) else ""
     yield f"sum = w·x{taken}" + f"; the last input is the bias, {layer.bias}" * bool(layer.bias)
-    if layer.units == 1:
+    if step.hardware.is_rerun:
+        point = layer.word.fraction_bits
+        yield f"The rule is {layer.rule.rule}, in the {layer.rule.system} system."
+        yield from [f"Weights and sums are raw: a change of 1 is {2**point}."] * bool(point)
+    elif layer.units == 1:
         yield f"The answer is {classes[0]} if sum > 0, else {classes[1]}."
         yield (
             f"Class {classes[0]} with sum <= {m}: w += {c}x. Class {classes[1]} with sum >= {-m}: "
@@ -173,6 +190,7 @@ def _preamble(history: History, first: Row) -> Iterator[str]:
             f"The units, from w0, stand for {', '.join(classes)}. The largest sum answers, the "
             "first on a tie."
         )
+        m = f"{m} + {layer.rule.reserve:g} of its size" if layer.rule.reserve else m  # type: ignore[assignment]
         rivals = "each such rival" if layer.rule.rivals == "all" else "the strongest rival"
         yield (
             f"If another sum + {m} >= the true class's: w += {c}x for that class, and w -= {c}x "

@@ -1,1 +1,1 @@
-"""Learning rules for fixed-point layers. Each takes 0 cycles on a frame that it leaves alone."""
+"""Learning rules besides reward-punishment. Each takes 0 cycles on a frame that it leaves alone."""
