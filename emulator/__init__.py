@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         build,
         load,
     )
+    from emulator.plugins import add_device, add_rule, add_source, load_plugin
     from emulator.rtl.vectors import write_vectors
     from emulator.rtl.verilog import write_verilog
     from emulator.simplifying.simplifier import simplify
@@ -38,10 +39,14 @@ __all__ = [
     "Machine",
     "StreamReport",
     "TimedAnswers",
+    "add_device",
+    "add_rule",
+    "add_source",
     "build",
     "diagnose",
     "figures",
     "load",
+    "load_plugin",
     "simplify",
     "size_for",
     "timing",
@@ -51,6 +56,7 @@ __all__ = [
     "write_verilog",
 ]
 _HOMES = {
+    **dict.fromkeys(("add_device", "add_rule", "add_source", "load_plugin"), "plugins"),
     "Debugger": "analyses.debugger",
     "diagnose": "analyses.diagnosis",
     "simplify": "simplifying.simplifier",

@@ -22,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they need no reference counts, which cost more than a small frame.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OURS = ("hardware_models.", "emulator.")
 INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 
@@ -29,6 +30,18 @@ INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 def _digest_of_sources(folder: Path) -> bytes:
     sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(sources).digest()
+
+
+def _has_foreign_part(kind: Any) -> bool:
+    """A user's part may depend on anything, so no key could tell that its code is still fresh."""
+    if isinstance(kind, numba.types.CPointer):
+        return _has_foreign_part(kind.dtype)
+    if isinstance(
+        kind, numba.types.BaseNamedTuple
+    ) and not kind.instance_class.__module__.startswith(_OURS):
+        return True
+    inner = kind if isinstance(kind, tuple | numba.types.BaseTuple) else getattr(kind, "args", ())
+    return any(map(_has_foreign_part, inner))
 
 
 class _SourceKeyedCache(caching.FunctionCache):
@@ -49,6 +62,8 @@ class _SourceKeyedCache(caching.FunctionCache):
         self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, key)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if _has_foreign_part(sig):
+            return None
         self._select(sig)
         # Not super(), which first imports all that compiling needs, SciPy included.
         rtsys.initialize(target_context)
@@ -56,6 +71,8 @@ class _SourceKeyedCache(caching.FunctionCache):
             return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        if _has_foreign_part(sig):
+            return
         self._select(sig)
         with contextlib.suppress(OSError):  # a full disk costs only a later recompilation
             super().save_overload(sig, data)

@@ -188,10 +188,10 @@ def test_timing_counts_pulses():
     assert update.joules == pytest.approx(2 * 513 * 3 * 2e-12)
 
 
-def test_the_memristor_letters_become_perfect_in_tens_of_passes():
-    lessons = [emulator.build("memristor-letters", {"seed": seed}).train() for seed in range(20)]
+def test_the_memristor_letters_become_perfect_in_about_ten_passes():
+    lessons = [emulator.build("memristor-letters", {"seed": seed}).train() for seed in range(100)]
     assert {(lesson.stop, lesson.train_accuracy) for lesson in lessons} == {("converged", 1)}
-    assert 2.3 <= np.mean([lesson.epochs - 1 for lesson in lessons]) <= 150
+    assert 5 <= np.mean([lesson.epochs - 1 for lesson in lessons]) <= 23
 
 
 @pytest.mark.parametrize(

@@ -141,3 +141,13 @@ def test_a_file_of_format_1_opens_whole():
     ]
     assert (machine.weights.tolist(), machine.lesson.cycles) == ([[-3, 4, 0]], 95)
     assert machine.train().stop == "converged"
+
+
+@pytest.mark.parametrize("name", ["xor-backprop", "memristor-letters"])
+def test_other_machines_files_of_format_1_open_whole(name):
+    """Each holds three passes of its bundled program."""
+    stored = emulator.load(Path(__file__).parent / f"fixtures/format-1-{name}.run")
+    fresh = emulator.Machine(name, stored.program)
+    fresh.train(epochs=3)
+    assert whole_history(stored) == whole_history(fresh)
+    assert stored.train().counts() == fresh.train().counts()

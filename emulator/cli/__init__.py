@@ -1,9 +1,12 @@
 """The `neurocomputer` command. Commands import what they need when run, so that help is quick."""
 
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+import emulator
 from emulator.cli import (
     debugging,
     exporting,
@@ -38,6 +41,19 @@ for command in (
     exporting.export,
 ):
     app.command()(command)
+
+
+@app.callback()
+def _load_plugins(
+    plugin: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="First run this Python file, which adds a rule, device or source."
+        ),
+    ] = None,
+) -> None:
+    for path in plugin or ():
+        emulator.load_plugin(path)
 
 
 def main() -> None:

@@ -112,11 +112,10 @@ class PhysicalLayer(Rerun, DecisionLayer):
     @property
     def repeats(self) -> bool:  # type: ignore[override]
         keys = self.program.device
-        is_noisy = keys and (
-            keys.read_noise or keys.pulse_noise or not isinstance(DEVICES[keys.kind].maker, str)
-        )
+        is_known = self.kind.is_bundled and (not keys or DEVICES[keys.kind].is_bundled)
+        is_noisy = keys and (keys.read_noise or keys.pulse_noise)
         is_timed = self.program.faults.in_learning or (self.devices and self.devices.travel.tick)
-        return not (is_noisy or is_timed or self.rule.system == "gamma")
+        return is_known and not (is_noisy or is_timed or self.rule.system == "gamma")
 
     def exists(self) -> Array:
         exists, lines = super().exists().copy(), self.inputs - bool(self.bias)

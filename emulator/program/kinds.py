@@ -17,6 +17,10 @@ class Kind:
     options: Mapping[str, float] = field(default_factory=dict)  # with their defaults
     remembers: bool = False  # whether a rule has a memory, which any labelled frame may change
 
+    @property
+    def is_bundled(self) -> bool:
+        return isinstance(self.maker, str)
+
     def make(self, wired: Any) -> Any:
         return (pkgutil.resolve_name(self.maker) if isinstance(self.maker, str) else self.maker)(
             wired

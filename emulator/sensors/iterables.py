@@ -1,7 +1,8 @@
 """Frames from any Python iterable."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from emulator.sensors.arrays import ArraySource
 from emulator.sensors.source import BATCH_BYTES, Source
 
 _MOST_AT_ONCE = 4096
+READERS: dict[str, Callable[[Path], Iterable[Any]]] = {}  # of users' own files, by their endings
 
 
 def split_item(item: Any) -> tuple[Any, Any, Any]:

@@ -19,7 +19,7 @@ from emulator.program.sensing import Table
 from emulator.sensors import array_files, event_files, folders, patterns
 from emulator.sensors.arrays import ArraySource, LabelsAsTargets
 from emulator.sensors.events import EventFrames, resolution_for
-from emulator.sensors.iterables import IterableSource, split_item
+from emulator.sensors.iterables import READERS, IterableSource, split_item
 from emulator.sensors.pictures import Animation, Pictures, is_animated
 from emulator.sensors.playlists import Playlist, Track
 from emulator.sensors.scenes import SceneSource
@@ -45,6 +45,8 @@ _KINDS = {ending: kind for kind, endings in _ENDINGS.items() for ending in endin
 
 
 def kind_of(path: Path) -> str | None:
+    if path.suffix.lower() in READERS:
+        return "own"
     if array_files.is_array_file(path):
         return "array"
     if path.stem.upper() in ("README", "LICENSE", "LICENCE"):
@@ -136,6 +138,8 @@ class Opener:
     def _file(self, path: Path) -> Source:
         kind, sensor = kind_of(path), self.program.sensor
         declared = (sensor.resolution[0], sensor.resolution[1]) if sensor.resolution else None
+        if kind == "own":
+            return self._in_memory(iter(READERS[path.suffix.lower()](path)), None, None)
         if not path.is_file():
             return self._table(path, partial(self._pipe, path.name, path.open("rb")))
         if kind in ("camera", "n-mnist"):

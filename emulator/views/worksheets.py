@@ -120,7 +120,8 @@ def _verdict(row: Row, units: int) -> str:
             else "right"
         )
     close = "too close" if row["rule"] == "reward-punishment" or not changes else "right"
-    return f"{'wrong' if is_wrong else close}: {changes + ' change' * (not is_plain) if changes else 'noted'}"
+    done = changes + " change" * (not is_plain) if changes else "noted"
+    return f"{'wrong' if is_wrong else close}: {done}"
 
 
 def _cells(row: Row, units: int) -> dict[str, list[str]]:
