@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from emulator.display import Displayed
 from emulator.engines import engine_named
 from emulator.errors import InputError
 from emulator.files import PathLike, replacing
@@ -15,7 +16,9 @@ from emulator.history.replay import History
 from emulator.loader import examples, wiring
 from emulator.loader.answering import Answers, answer_all
 from emulator.loader.lessons import give_lesson, stored_examples
+from emulator.loader.measures import values_of
 from emulator.loader.results import Interrupted, Lesson
+from emulator.loader.standing import QuickAnswers
 from emulator.loader.state import Run
 from emulator.loader.teacher import OnProgress
 from emulator.machine.association import AssociationLayer
@@ -51,7 +54,7 @@ __all__ = [
 ]
 
 
-class Machine:
+class Machine(Displayed):
     """A machine, its registers and their history. `emulator.build` and `emulator.load` make one.
 
     Wherever frames are taken, they may be an array with a row or picture for each frame, the path
@@ -62,6 +65,7 @@ class Machine:
         self.name, self.program = name, program
         self._run = run  # from the first training, which measures the retina's range
         self._preview: Hardware | None = None
+        self._quick = QuickAnswers()
 
     def train(
         self,
@@ -123,11 +127,16 @@ class Machine:
 
     def predict(self, frames: Any, *, engine: str = "burst") -> Array:
         """The answer to each frame: a label that it was taught, a winning unit, or its values."""
-        answers = self.answer(frames, engine=engine, scored=False)
-        network = self.hardware.network
-        if answers.values is None or (network and network.heads[0].kind != "values"):
-            return answers.labels
-        return answers.values[:, 0] if answers.values.shape[1] == 1 else answers.values
+        run = self._run
+        if run and engine == "burst" and (reply := self._quick.reply(run.hardware, frames)):
+            labels = run.hardware.classes.labels_of(reply.answers)
+            values = values_of(run.hardware, reply.sums)
+        else:
+            answers = self.answer(frames, engine=engine, scored=False)
+            labels, values = answers.labels, answers.values
+        if values is None or ((net := self.hardware.network) and net.heads[0].kind != "values"):
+            return labels
+        return values[:, 0] if values.shape[1] == 1 else values
 
     def answer(
         self,
