@@ -1,0 +1,1 @@
+"""The machine among other Python tools: scikit-learn, and weights trained elsewhere."""
