@@ -7,20 +7,37 @@ from typing import Annotated, Any
 import typer
 
 import emulator
+from emulator.cli import completion
 from emulator.errors import InputError, quoted
 from emulator.files import require_writable
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run file, from train --out.")]
-MachineArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or a program.")]
+MachineArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="RUN",
+        help="A run file, or a program.",
+        autocompletion=completion.programs_and_files,
+    ),
+]
 LabelsOption = Annotated[
     Path | None, typer.Option(help="A table of start, end and label, for recordings.")
 ]
-EngineOption = Annotated[str, typer.Option(help="burst, or event; their results are the same.")]
+EngineOption = Annotated[
+    str,
+    typer.Option(
+        help="burst, or event; their results are the same.",
+        autocompletion=lambda: ["burst", "event"],
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="Set a program key, as in decision.weight_bits=8."
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set a program key, as in decision.weight_bits=8.",
+        autocompletion=completion.settings,
     ),
 ]
 

@@ -1,5 +1,6 @@
-"""The commands to start with: `demo`, `programs` and `new`."""
+"""The commands to start with: `demo`, `programs`, `new` and `schema`."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 import emulator
-from emulator.cli import terminal
+from emulator.cli import completion, terminal
 from emulator.cli.options import JsonOption, SetOption, overrides, require_apart
 from emulator.cli.training import teach
 from emulator.errors import InputError, listed, quoted
@@ -39,7 +40,11 @@ def demo(
 
 def programs(
     name: Annotated[
-        str | None, typer.Argument(help="Print this program or technology, to copy and change.")
+        str | None,
+        typer.Argument(
+            help="Print this program or technology, to copy and change.",
+            autocompletion=completion.bundled_names,
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -94,3 +99,17 @@ def new(
         f"Wrote {out}. Next: neurocomputer train {shlex.quote(str(out))} --out "
         f"{shlex.quote(str(out.with_suffix('.run')))}"
     )
+
+
+def schema(
+    out: Annotated[Path | None, typer.Option(help="Write it here, not to standard output.")] = None,
+) -> None:
+    """Print the JSON Schema of programs, with which an editor can check and complete them."""
+    from emulator.program.json_schema import program_schema
+
+    text = json.dumps(program_schema(), indent=2) + "\n"
+    if out is None:
+        print(text, end="")
+        return
+    with replacing(out, "w") as file:
+        file.write(text)
