@@ -12,6 +12,7 @@ for name in (
     "history",
     "timing_analysis",
     "networks",
+    "estimators",
 ):
     print(f"\n{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
         build,
         load,
     )
+    from emulator.ecosystem.estimators import NeurocomputerClassifier as NeurocomputerClassifier
+    from emulator.ecosystem.estimators import NeurocomputerRegressor as NeurocomputerRegressor
+    from emulator.ecosystem.importing import import_weights, register_inputs
     from emulator.rtl.vectors import write_vectors
     from emulator.rtl.verilog import write_verilog
     from emulator.simplifying.simplifier import simplify
@@ -41,7 +44,9 @@ __all__ = [
     "build",
     "diagnose",
     "figures",
+    "import_weights",
     "load",
+    "register_inputs",
     "simplify",
     "size_for",
     "timing",
@@ -52,7 +57,11 @@ __all__ = [
 ]
 _HOMES = {
     "Debugger": "analyses.debugger",
+    "NeurocomputerClassifier": "ecosystem.estimators",  # not in __all__, as they need an extra
+    "NeurocomputerRegressor": "ecosystem.estimators",
     "diagnose": "analyses.diagnosis",
+    "import_weights": "ecosystem.importing",
+    "register_inputs": "ecosystem.importing",
     "simplify": "simplifying.simplifier",
     "size_for": "analyses.sizing",
     "timing": "analyses.timing",
@@ -67,6 +76,6 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `neurocomputer --help` does not wait for Numba.
     if name == "figures":
         return importlib.import_module("emulator.views.figures")
-    if name in __all__:
+    if name in __all__ or name in _HOMES:
         return getattr(importlib.import_module(f"emulator.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'emulator' has no attribute {name!r}")

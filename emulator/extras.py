@@ -11,6 +11,7 @@ _EXTRAS = {
     "av": ("video", "av"),
     "faery": ("events", "faery"),
     "python_calamine": ("excel", "python-calamine"),
+    "sklearn": ("sklearn", "scikit-learn"),
 }
 
 

@@ -16,6 +16,7 @@ from emulator.analyses.outlines import outline_of
 from emulator.api import Machine
 from emulator.costs.estimates import Estimate, Size, circuit_of
 from emulator.costs.technology import read_technology
+from emulator.display import Displayed
 from emulator.engines.burst import BurstEngine
 from emulator.engines.queue import SERVED, Queue, Stamps
 from emulator.frames import Batch
@@ -50,8 +51,8 @@ class Design:
     accuracy_on: str | None
 
 
-@dataclass(frozen=True)
-class Sizing:
+@dataclass(frozen=True, repr=False)
+class Sizing(Displayed):
     """`designs` is empty where the technology cannot meet the demand; the first is the advice."""
 
     rate_hz: float

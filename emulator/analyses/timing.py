@@ -9,6 +9,7 @@ from emulator.analyses.outlines import outline_of
 from emulator.api import Machine
 from emulator.costs.estimates import CriticalPath, Estimate, Size, circuit_of
 from emulator.costs.technology import read_technology
+from emulator.display import Displayed
 from emulator.program.quantities import hertz, with_prefix
 
 CHARTED = False, True, False, False  # which frames are corrected
@@ -32,8 +33,8 @@ class Throughput(NamedTuple):
     bottleneck: str
 
 
-@dataclass(frozen=True)
-class Timing:
+@dataclass(frozen=True, repr=False)
+class Timing(Displayed):
     """Cycles are exact. Delay, energy and area are estimates, from the technology's numbers."""
 
     cycles_per_answer: int

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from emulator.cli import (
+    completion,
     debugging,
     exporting,
     inspecting,
@@ -27,6 +28,7 @@ for command in (
     starting.demo,
     starting.programs,
     starting.new,
+    starting.schema,
     training.train,
     training.predict,
     streaming.stream,
@@ -43,6 +45,7 @@ for command in (
 def main() -> None:
     """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    completion.mend_bash_words()
     try:
         app(prog_name="neurocomputer")
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import emulator
-from emulator.cli import terminal
+from emulator.cli import completion, terminal
 from emulator.cli.options import JsonOption, SetOption, open_machine, overrides, require_apart
 from emulator.errors import InputError
 
@@ -27,7 +27,14 @@ def clock_notes(machine: "emulator.Machine", hardware: "Hardware") -> list[str]:
 
 
 def timing(
-    program: Annotated[str, typer.Argument(metavar="PROGRAM|RUN", help="A program, or a run.")],
+    program: Annotated[
+        str,
+        typer.Argument(
+            metavar="PROGRAM|RUN",
+            help="A program, or a run.",
+            autocompletion=completion.programs_and_files,
+        ),
+    ],
     rate: Annotated[
         str | None, typer.Option(help='Size the machine for this frame rate, as in "10 kHz".')
     ] = None,

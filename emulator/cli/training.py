@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import emulator
-from emulator.cli import terminal
+from emulator.cli import completion, terminal
 from emulator.cli.options import (
     EngineOption,
     JsonOption,
@@ -63,7 +63,10 @@ def _why(machine: "emulator.Machine", lesson: "emulator.Lesson") -> dict[str, st
 def train(
     program: Annotated[
         str,
-        typer.Argument(help="A TOML program, a bundled program's name, or a run to go on with."),
+        typer.Argument(
+            help="A TOML program, a bundled program's name, or a run to go on with.",
+            autocompletion=completion.programs_and_files,
+        ),
     ],
     data: Annotated[
         Path | None, typer.Option(help="Train on this, not the program's own data.")

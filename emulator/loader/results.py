@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self, final
 
 import numpy as np
 
+from emulator.display import Displayed
 from emulator.loader.measures import Measures
 from emulator.loader.votes import Votes
 from emulator.machine.classes import Classes, Label
@@ -83,8 +84,8 @@ def recording_answers(votes: Votes, classes: Classes, names: list[str]) -> list[
 Scorer = Callable[[], Score | None]
 
 
-@dataclass(frozen=True)
-class Lesson:
+@dataclass(frozen=True, repr=False)
+class Lesson(Displayed):
     """One call of `train`. Counts are of its training frames alone."""
 
     stop: Stop

@@ -93,10 +93,10 @@ def front_end_of(program: Program, layout: Layout) -> FrontEnd | None:
 class Sensing:
     """One source's frames on their way in, a batch after another. `use` names its read noise."""
 
-    def __init__(self, intake: Intake, source: Layout, use: str) -> None:
+    def __init__(self, intake: Intake, source: Layout, use: str, first_frame: int = 0) -> None:
         self.intake, self.source, self.use = intake, source, use
         self.outside = 0  # inputs outside their range or vocabulary
-        self._frames, self._latest_arrival = 0, None
+        self._frames, self._latest_arrival = first_frame, None
         first, cells = intake.sampler or intake.retina, math.prod(intake.layout.shape)
         self._low, self._high = first.low[:cells], first.high[:cells]
 

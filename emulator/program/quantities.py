@@ -40,6 +40,15 @@ def seconds(given: object) -> Fraction:
     return _parse(str(given), True)
 
 
+def pattern_for(*, is_time: bool) -> str:
+    """A regular expression for such text, with no flags, as JSON Schema has none."""
+    units = (
+        "".join(f"[{letter}{letter.upper()}]" for letter in unit)
+        for unit in (_SECONDS if is_time else _HERTZ)
+    )
+    return "^" + _QUANTITY.pattern.replace(r"\D*?", "|".join([*units, ""])) + "$"
+
+
 def with_prefix(value: float | Fraction, unit: str, digits: int = 4) -> str:
     """Such as "1.25 ms"."""
     rounded = float(f"{float(value):.{digits}g}")

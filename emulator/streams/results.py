@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from emulator.display import Displayed
 from emulator.loader.results import RecordingAnswer, Score
 from emulator.machine.hardware import Hardware
 from hardware_models.signals import Signals
@@ -40,8 +41,8 @@ class Occupancy(NamedTuple):
     idle: int
 
 
-@dataclass(frozen=True)
-class StreamReport:
+@dataclass(frozen=True, repr=False)
+class StreamReport(Displayed):
     offered: int
     processed: int
     dropped: int
