@@ -230,3 +230,17 @@ def test_commands_on_a_device(command):
     assert "device cannot be exported" in command("export", "a.run", "--vectors", "v").refusal
     for asked in (["--steps", "--limit", 9], ["--vcd", "a.vcd", "--to", 2000], ["--counts"]):
         assert command("inspect", "a.run", *asked).status == 0
+
+
+def test_an_estimator_and_imported_weights_on_devices():
+    rng = np.random.default_rng(0)
+    frames, keys = rng.normal(size=(200, 4)), {"device": "phase-change", "device.age": "1 y"}
+    labels = frames[:, 0] > frames[:, 1]
+    model = emulator.NeurocomputerClassifier(settings=keys | {"retina.range": [-3, 3]})
+    for row, label in zip(frames, labels, strict=True):
+        model.partial_fit([row], [label], classes=[False, True])
+    assert model.predict(frames).tolist() == model.machine_.answer(frames).labels.tolist()
+    imported = emulator.import_weights(
+        [1.5, -1.5, 0, 0], frames, labels, settings={"device": "constant-step"}
+    )
+    assert imported.machine.real_weights["decision"][0, 0] > 500 and imported.in_registers > 0.98

@@ -8,6 +8,7 @@ import typer
 
 import emulator
 from emulator.cli import (
+    completion,
     debugging,
     exporting,
     inspecting,
@@ -30,6 +31,7 @@ for command in (
     starting.demo,
     starting.programs,
     starting.new,
+    starting.schema,
     training.train,
     training.predict,
     streaming.stream,
@@ -59,6 +61,7 @@ def _load_plugins(
 def main() -> None:
     """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    completion.mend_bash_words()
     try:
         app(prog_name="neurocomputer")
     except InputError as error:
