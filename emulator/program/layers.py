@@ -10,9 +10,11 @@ from emulator.program.fields import Column, Section, Share, between, expecting
 class Rule(NamedTuple):
     """What a learning rule assumes of its layer, and the keys that only it and its like take."""
 
+    maker: str  # of its update, in hardware_models.rules; empty if it has none of its own
     defaults: dict[str, Any]
     requires: dict[str, Any] = {}  # noqa: RUF012
     keys: tuple[str, ...] = ("rate", "during")
+    passes: int = 1  # that an update makes over the rows
 
 
 _TAUGHT = ("rate", "during", "targets", "tolerance")
@@ -20,42 +22,62 @@ _PLAIN_SUM = {"combine": "sum", "bias": False, "feedback": None}
 _NEAREST = {"combine": "distance", "bias": False, "feedback": None}
 _NO_FEEDBACK = {"combine": "sum", "feedback": None}
 RULES = {
-    "none": Rule({"initial": "random"}, keys=()),
-    "delta": Rule({"rate": 0.01}, _NO_FEEDBACK, (*_TAUGHT, "loss")),
+    "none": Rule("", {"initial": "random"}, keys=()),
+    "delta": Rule("gradient:descent", {"rate": 0.01}, _NO_FEEDBACK, (*_TAUGHT, "loss")),
     "backprop": Rule(
-        {"activation": "logistic", "initial": "random"}, _NO_FEEDBACK, (*_TAUGHT, "loss")
+        "gradient:descent",
+        {"activation": "logistic", "initial": "random"},
+        _NO_FEEDBACK,
+        (*_TAUGHT, "loss"),
     ),
-    "trial": Rule({"activation": "bipolar", "initial": "random"}, {}, (*_TAUGHT, "trials")),
-    "competitive": Rule({"activation": "winner", "rate": [0.5, 0.01]}, _NEAREST),
+    "trial": Rule("", {"activation": "bipolar", "initial": "random"}, {}, (*_TAUGHT, "trials")),
+    "competitive": Rule(
+        "competitive:competition", {"activation": "winner", "rate": [0.5, 0.01]}, _NEAREST
+    ),
     "kohonen": Rule(
+        "competitive:neighbourhood",
         {"activation": "winner", "rate": [0.5, 0.01], "initial": "random"},
         _NEAREST,
         ("rate", "during", "radius"),
     ),
-    "memorise": Rule({"activation": "winner"}, _NEAREST | {"initial": "zeros"}, ()),
+    "memorise": Rule(
+        "competitive:competition", {"activation": "winner"}, _NEAREST | {"initial": "zeros"}, ()
+    ),
     "hebb": Rule(
-        {"activation": "sign", "rate": 1, "fraction_bits": 0, "bias": False}, {"combine": "sum"}
+        "hebbian:hebb",
+        {"activation": "sign", "rate": 1, "fraction_bits": 0, "bias": False},
+        {"combine": "sum"},
     ),
     "oja": Rule(
-        {"rate": [0.05, 0.001], "initial": "random"}, _PLAIN_SUM | {"activation": "identity"}
+        "hebbian:components",
+        {"rate": [0.05, 0.001], "initial": "random"},
+        _PLAIN_SUM | {"activation": "identity"},
+        passes=2,
     ),
     "sanger": Rule(
-        {"rate": [0.05, 0.001], "initial": "random"}, _PLAIN_SUM | {"activation": "identity"}
+        "hebbian:components",
+        {"rate": [0.05, 0.001], "initial": "random"},
+        _PLAIN_SUM | {"activation": "identity"},
+        passes=2,
     ),
     "art": Rule(
+        "resonance:resonance",
         {},
         _PLAIN_SUM
         | {"activation": "winner", "fraction_bits": 0, "initial": "zeros", "connections": "full"},
         ("vigilance", "normalise"),
     ),
     "cognitron": Rule(
+        "cognitron:growth",
         {"rate": 16, "weight_bits": 32, "fraction_bits": 12},
         _PLAIN_SUM | {"activation": "identity"},
         ("rate", "during", "vicinity"),
     ),
     "sammon": Rule(
+        "sammon:mapping",
         {"rate": [2, 0.002], "initial": "random", "units": 2},
         _PLAIN_SUM | {"activation": "identity", "connections": "full"},
+        passes=2,
     ),
 }
 _KEYS_OF_RULES = {key for rule in RULES.values() for key in rule.keys}

@@ -12,12 +12,15 @@ Source   Fukushima, Cognitron: a self-organizing multilayered neural network (19
 
 from typing import NamedTuple
 
+import numpy as np
+
 from hardware_models.activations import ACTIVATE_CYCLES
 from hardware_models.annealing import Annealing, rate_now
 from hardware_models.combiners import NO_UNIT, WINNER, Combiner
 from hardware_models.counters import ACCUMULATOR_OVERFLOWS
-from hardware_models.fixed_point_bank import BY_RULE, adjust
-from hardware_models.kernels import inlined
+from hardware_models.fixed_point_bank import BY_RULE, adjust, room_for
+from hardware_models.kernels import Part, inlined
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 _IDLE_SHARE = 8
@@ -80,3 +83,20 @@ class Growth(NamedTuple):
                 adjust(combiner.bank, unit, gain, r, cycle, BY_RULE)
                 cycles = combiner.bank.cycles
         return cycles
+
+
+def shunt(layer: Layer) -> Shunt:
+    return Shunt(layer.combiner, layer.y, layer.board.signals.fraction_bits, layer.board.highest)
+
+
+def growth(layer: Layer) -> Part:
+    """A vicinity is a diamond. Places off the grid stand for the cell itself."""
+    (rows, columns), reach = (1, *layer.plan.shape)[-2:], layer.keys.vicinity
+    down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    near, units = abs(down) + abs(across) <= reach, np.arange(rows * columns)[:, None]
+    row, column = units // columns + down[near], units % columns + across[near]
+    is_on = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+    vicinities = np.ascontiguousarray(np.where(is_on, row * columns + column, units))
+    return Growth(
+        shunt(layer), layer.annealing, vicinities, room_for(layer.plan.inputs, dtype=np.int64)
+    )

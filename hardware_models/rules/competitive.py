@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hardware_models.annealing import Annealing, entry_now, rate_now
+from hardware_models.annealing import Annealing, entry_now, falling, rate_now
 from hardware_models.combiners import IN_USE, NO_UNIT, WINNER, WINNING_SUM, Combiner
 from hardware_models.fixed_point_bank import (
     BY_RULE,
@@ -21,6 +21,8 @@ from hardware_models.fixed_point_bank import (
     change_row,
     count,
 )
+from hardware_models.kernels import Part
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 _NEARNESS_BITS = 12
@@ -90,3 +92,14 @@ class Neighbourhood(NamedTuple):
                         counts = change_row(bank, unit, gain, x, finer, cycle, BY_RULE, counts)
         count(bank, *counts)
         return combiner.bank.cycles
+
+
+def competition(layer: Layer) -> Part:
+    moves = layer.keys.rule == "competitive"
+    return Competition(layer.combiner, layer.annealing, layer.scratch(), layer.board.one, moves)
+
+
+def neighbourhood(layer: Layer) -> Part:
+    shape = layer.plan.shape
+    nearness = nearness_table(falling(layer.keys.radius or [max(shape) / 2, 0.3]), max(shape))
+    return Neighbourhood(layer.combiner, layer.annealing, nearness, shape[-1])

@@ -13,7 +13,8 @@ import numpy as np
 from hardware_models.activations import ERROR_BITS
 from hardware_models.annealing import Annealing, rate_now
 from hardware_models.fixed_point_bank import BY_RULE, FixedPointBank, adjust
-from hardware_models.kernels import inlined
+from hardware_models.kernels import Part, inlined
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 LARGEST_DELTA = 64 << ERROR_BITS
@@ -62,3 +63,7 @@ class Descent(NamedTuple):
             gain = (product + (1 << ERROR_BITS - 1)) >> ERROR_BITS
             adjust(self.bank, unit, gain, self.x, cycle, BY_RULE)
         return self.bank.cycles
+
+
+def descent(layer: Layer) -> Part:
+    return Descent(layer.bank, layer.annealing, layer.x, layer.errors, layer.slopes, layer.wrong)

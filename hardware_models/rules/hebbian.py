@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from hardware_models.annealing import Annealing, rate_now
 from hardware_models.fixed_point_bank import BY_RULE, FixedPointBank, adjust
+from hardware_models.kernels import Part
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 
@@ -48,3 +50,15 @@ class Components(NamedTuple):
                 r[address] = min(max(rest, -self.highest), self.highest)
             adjust(bank, unit, rate * y[unit] >> fraction_bits, r, cycle + bank.cycles, BY_RULE)
         return 2 * bank.cycles if rate else 0
+
+
+def hebb(layer: Layer) -> Hebb:
+    is_memory = layer.keys.feedback and layer.keys.start == "input"
+    x, y = (layer.fed, layer.fed) if is_memory else (layer.x, layer.y)
+    return Hebb(layer.bank, layer.annealing, x, y, layer.board.signals.fraction_bits)
+
+
+def components(layer: Layer) -> Part:
+    return Components(
+        hebb(layer), layer.scratch(), layer.board.highest, layer.keys.rule == "sanger"
+    )

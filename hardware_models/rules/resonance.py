@@ -9,11 +9,15 @@ Limits   a blank pattern, or one that finds the layer full, has no winner
 Source   Carpenter and Grossberg (1987), with fast learning and L = 2
 """
 
+from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from hardware_models.combiners import IN_USE, NO_UNIT, WINNER, WINNING_SUM, Combiner
-from hardware_models.fixed_point_bank import BY_RULE, RECRUIT, UNIT_GAIN, adjust
-from hardware_models.kernels import inlined
+from hardware_models.fixed_point_bank import BY_RULE, RECRUIT, UNIT_GAIN, adjust, room_for
+from hardware_models.kernels import Part, inlined
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 
@@ -80,3 +84,13 @@ class Resonance(NamedTuple):
             return 0
         adjust(combiner.bank, unit, UNIT_GAIN, r, cycle, RECRUIT if is_new else BY_RULE)
         return combiner.bank.cycles
+
+
+def search(layer: Layer) -> Search:
+    vigilance = Fraction(layer.keys.vigilance).limit_denominator(10**6).as_integer_ratio()
+    by_inputs, board = layer.keys.normalise == "inputs", layer.board
+    return Search(layer.combiner, vigilance, board.signals.fraction_bits, by_inputs, board.learns)
+
+
+def resonance(layer: Layer) -> Part:
+    return Resonance(search(layer), room_for(layer.plan.inputs, dtype=np.int64))

@@ -13,7 +13,16 @@ import numpy as np
 
 from hardware_models.annealing import Annealing, rate_now
 from hardware_models.combiners import IN_USE, NO_UNIT, WINNER, Combiner
-from hardware_models.fixed_point_bank import BY_RULE, GAIN_BITS, UNIT_GAIN, FixedPointBank, adjust
+from hardware_models.fixed_point_bank import (
+    BY_RULE,
+    GAIN_BITS,
+    UNIT_GAIN,
+    FixedPointBank,
+    adjust,
+    room_for,
+)
+from hardware_models.kernels import Part
+from hardware_models.rules import Layer
 from hardware_models.vectors import Array
 
 _FINE_BITS = 6  # moves have so many more fraction bits than signals
@@ -55,3 +64,12 @@ class Mapping(NamedTuple):
             start = cycle + self.bank.cycles
             adjust(self.bank, axis, UNIT_GAIN >> _FINE_BITS, self.moves[axis], start, BY_RULE)
         return 2 * self.bank.cycles
+
+
+def mapping(layer: Layer) -> Part:
+    assert layer.source
+    moves, point = (
+        room_for(*layer.plan.connected.shape, dtype=np.int64),
+        layer.board.signals.fraction_bits,
+    )
+    return Mapping(layer.bank, layer.annealing, layer.source.combiner, moves, point)
