@@ -12,6 +12,8 @@ for name in (
     "history",
     "timing_analysis",
     "networks",
+    "devices",
+    "survey",
     "estimators",
 ):
     print(f"\n{name}", flush=True)

@@ -10,12 +10,14 @@ from pathlib import Path
 _SETTLE = 0.15  # BLAS threads spin for about 0.1 s after their work, at the next job's cost
 
 
-def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
+def best_seconds(
+    jobs: Mapping[str, Callable[[], object]], rounds: int = 7, settle: float = _SETTLE
+) -> dict[str, float]:
     """Each job's shortest time, after a first round that warms up and is not counted."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds + 1):
         for name, job in jobs.items():
-            time.sleep(_SETTLE)
+            time.sleep(settle)
             start = time.perf_counter()
             job()
             times[name].append(time.perf_counter() - start)

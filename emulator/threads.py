@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 # Work is counted in register or cell visits, each well under a nanosecond.
 _WORTH_A_THREAD = 2 * 10**6
 _PER_CALL = 3 * 10**8  # compiled code does not see Ctrl-C, so no call may last long
+_SLICE = 512  # frames that the plugboard takes at once
 
 
 @functools.cache
@@ -43,7 +44,9 @@ def alongside(
     job: Callable[[int, int], None], start: int, end: int, work: int
 ) -> Iterator[tuple[int, int]]:
     """Each block from `start` to `end`, once `job` has done it on the other cores."""
-    size = -(-4 * _WORTH_A_THREAD // work // 64) * 64  # small at first, as the caller waits for it
+    size = (
+        -(-4 * _WORTH_A_THREAD // work // _SLICE) * _SLICE
+    )  # small at first, as the caller waits for it
     if numba.config.NUMBA_NUM_THREADS == 1 or end - start < 2 * size:
         job(start, end)
         yield start, end
@@ -51,7 +54,7 @@ def alongside(
     bounds = [start]
     while bounds[-1] < end:
         bounds.append(min(end, bounds[-1] + size))
-        size += size // 256 * 64
+        size += size // _SLICE * _SLICE
     blocks = list(itertools.pairwise(bounds))
     done = _pool(numba.config.NUMBA_NUM_THREADS - 1).map(job, bounds[:-1], bounds[1:])
     yield from (block for block, _ in zip(blocks, done, strict=True))

@@ -23,6 +23,7 @@ from hardware_models.vectors import (
     padded,
     store,
     total,
+    totals,
     vector_of,
 )
 from hardware_models.weight_bank import Bank, read
@@ -81,6 +82,7 @@ class WideAdders(NamedTuple):
     sums: Array
     cycles: int
     carrier: Any
+    whole: Any  # a zero of a type that holds any sum
     rows: tuple[int, ...]
 
     def step(self, frame: int, cycle: int) -> int:
@@ -90,8 +92,7 @@ class WideAdders(NamedTuple):
             running = _zeros_for(self.rows, self.carrier)
             for start in range(0, len(self.x), WIDTH):
                 running = _accumulate(running, self, unit, start, cycle)
-            for row in range(rows):
-                self.sums[np.uint64(unit + row)] = total(running[row])
+            store(self.sums, unit, totals(running, self.whole))
         return self.cycles
 
 

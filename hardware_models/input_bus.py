@@ -37,6 +37,7 @@ class InputBus(NamedTuple):
 
     def step(self, frame: int, cycle: int) -> int:
         _drive(self.rows, frame, self.x)
-        if self.bias:
+        # Not written needlessly: a vector's load would have to wait for it.
+        if self.bias and self.x[self.lines] != self.bias:
             self.x[self.lines] = self.bias
         return 0

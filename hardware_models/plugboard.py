@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hardware_models import noise
+from hardware_models import bit_slices, noise
 from hardware_models.kernels import by_type, inlined, kernel
 from hardware_models.signals import Signals, is_packed
 from hardware_models.vectors import (
@@ -70,6 +70,13 @@ class Plugboard:
 
     def associate(self, inputs: Signals, out: Signals) -> None:
         """Fill `out` with the units that fire for each frame."""
+        if (
+            inputs.is_on_off
+            and len(inputs) > 2 * WIDTH
+            and self.wires.shape[1] <= bit_slices.MOST_WIRES
+        ):
+            bit_slices.associate(inputs.rows, self.wires, self.excitatory, self.threshold, out.rows)
+            return
         worst = self.wires.shape[1] * inputs.peak
         lane = narrowest(worst + 1, (np.int8, np.int16, np.int32))
         threshold = lane.type(min(max(self.threshold, -worst), worst + 1))

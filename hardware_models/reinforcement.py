@@ -28,6 +28,7 @@ class Teaching(NamedTuple):
     bank: Bank
     x: Array  # padded with zeros
     d: Array  # for each R-unit
+    runner_up: Array  # holds the second largest d
     labels: Array  # each frame's class, or UNLABELLED for one that is only answered
     fraction_bits: int  # of d
     memory: Array  # for a rule that asks: integers, a row like x for each R-unit and one more
@@ -37,6 +38,7 @@ class RewardPunishment(NamedTuple):
     bank: Bank
     x: Array
     d: Array
+    runner_up: Array
     labels: Array
     gain: int
     margin: int
@@ -53,16 +55,16 @@ class RewardPunishment(NamedTuple):
                 return 0
             rewarded, gain, rival = 0, side * self.gain, 0
         else:
+            if self.reserve:  # in two halves, as the whole product may pass 64 bits
+                upper, lower = divmod(abs(d[taught]), 1 << RESERVE_BITS)
+                margin += upper * self.reserve + (lower * self.reserve >> RESERVE_BITS)
+            if self.runner_up[0] + margin < d[taught]:
+                return 0
             rival, largest = 0, _NONE
             for unit in range(len(d)):
                 this = _NONE if unit == taught else d[unit]
                 rival = unit if this > largest else rival
                 largest = max(largest, this)
-            if self.reserve:  # in two halves, as the whole product may pass 64 bits
-                upper, lower = divmod(abs(d[taught]), 1 << RESERVE_BITS)
-                margin += upper * self.reserve + (lower * self.reserve >> RESERVE_BITS)
-            if largest + margin < d[taught]:
-                return 0
             rewarded, gain = taught, self.gain
         cycles = 0
         for turn in range(len(d) if self.all_rivals else min(2, len(d))):
@@ -77,5 +79,13 @@ def reward_punishment(wired: Teaching) -> RewardPunishment:
     keys = wired.keys
     margin, reserve = keys.margin << wired.fraction_bits, round(keys.reserve * 2**RESERVE_BITS)
     return RewardPunishment(
-        wired.bank, wired.x, wired.d, wired.labels, keys.step, margin, reserve, keys.rivals == "all"
+        wired.bank,
+        wired.x,
+        wired.d,
+        wired.runner_up,
+        wired.labels,
+        keys.step,
+        margin,
+        reserve,
+        keys.rivals == "all",
     )

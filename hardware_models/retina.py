@@ -17,7 +17,7 @@ import numpy as np
 
 from hardware_models.kernels import inlined, kernel
 from hardware_models.signals import Signals
-from hardware_models.vectors import WIDTH, Array, count_ones, load, padded, vector_of
+from hardware_models.vectors import WIDTH, Array, aligned_copy, count_ones, load, padded, vector_of
 
 Code = Literal["level", "thermometer", "direct"]
 LATCH_CYCLES = 1
@@ -83,7 +83,7 @@ class Retina:
             frames = frames.astype(np.float64, copy=False)
         frames = np.ascontiguousarray(frames)
         if frames.dtype == np.uint8 and self.is_on_off and self.lines == self.cells >= WIDTH:
-            return _compare_bytes(frames, self._byte_cuts, out)
+            return _compare_bytes(frames, *self._byte_cuts, out)
         if self.is_on_off:
             levels = np.zeros(padded(self.cells), np.int32)
             outside = _to_lines(frames, self._converters, levels, self.lines, out)
@@ -102,15 +102,21 @@ class Retina:
         return np.array([self.low, self.high, self._steps], np.float64)
 
     @cached_property
-    def _byte_cuts(self) -> Array:
-        """For each one-bit cell, the first byte that is lit, is in range and is past the range."""
+    def _byte_cuts(self) -> tuple[Array, Array]:
+        """For each one-bit cell, the last byte before it is lit, in range and past the range.
+
+        They are signed, a vector for each word and test; masks mark where every byte is past them.
+        """
         dark, lit = np.full(self.cells, -1.0), np.full(self.cells, 511.0)
         for _ in range(9):  # the level never falls as the value rises, so bisection is exact
             middle = (dark + lit) // 2
             is_lit = _level(middle, self.low, self.high, 2.0) > 0
             dark, lit = np.where(is_lit, dark, middle), np.where(is_lit, middle, lit)
         cuts = np.array([lit, np.ceil(self.low), np.floor(self.high) + 1])
-        return cuts.clip(0, 256).astype(np.int16)
+        starts = np.minimum(np.arange(0, self.cells, WIDTH), self.cells - WIDTH)
+        cuts = np.ascontiguousarray(cuts[:, starts[:, None] + np.arange(WIDTH)].swapaxes(0, 1))
+        always = np.packbits(cuts <= 0, axis=2, bitorder="little").view(np.uint64)[..., 0]
+        return aligned_copy((cuts.clip(1, 256) - 129).astype(np.int8)), always
 
 
 @inlined
@@ -174,7 +180,7 @@ def _to_lines(frames: Array, converters: Array, levels: Array, lines: int, out: 
 
 
 @kernel
-def _compare_bytes(frames: Array, cuts: Array, out: Array) -> int:
+def _compare_bytes(frames: Array, cuts: Array, always: Array, out: Array) -> int:
     """The second form of `_to_lines`, for bytes on 64 or more one-bit cells."""
     cells = frames.shape[1]
     outside = 0
@@ -182,9 +188,12 @@ def _compare_bytes(frames: Array, cuts: Array, out: Array) -> int:
         for word in range(out.shape[1]):
             start = min(word * WIDTH, cells - WIDTH)  # the last load overlaps, to stay in the row
             seen = np.uint64(word * WIDTH - start)
-            values = vector_of(load(frames, frame * cells + start), np.int16)
-            out[frame, word] = (values >= load(cuts, start)) >> seen
-            under = load(cuts, cells + start) > values
-            over = values >= load(cuts, 2 * cells + start)
-            outside += count_ones((under | over) >> seen)
+            values, first = (
+                vector_of(load(frames, frame * cells + start), np.int8) ^ -128,
+                3 * word * WIDTH,
+            )
+            out[frame, word] = ((values > load(cuts, first)) | always[word, 0]) >> seen
+            is_in = (values > load(cuts, first + WIDTH)) | always[word, 1]
+            is_over = (values > load(cuts, first + 2 * WIDTH)) | always[word, 2]
+            outside += count_ones((~is_in | is_over) >> seen)
     return outside

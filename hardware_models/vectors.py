@@ -3,8 +3,8 @@
 This is host arithmetic only, and has nothing to do with the emulated machine's `lanes`. Numba's
 own vectoriser widens every integer to 64 bits and cannot move between bits and lanes.
 
-Vectors keep their width, and wrap. They take `+ - * & ^ >>`, `min` and `max`, with a vector or a
-scalar on the right; `>`, `>=` and `!=` give a 64-bit mask, lane 0 lowest.
+Vectors keep their width, and wrap. They take `+ - * & | ^ << >>`, `min` and `max`, with a vector
+or a scalar on the right; `>`, `>=` and `!=` give a 64-bit mask, lane 0 lowest.
 """
 
 import math
@@ -24,6 +24,7 @@ from hardware_models.kernels import INLINED
 WIDTH, FEW = 64, 8
 Array = NDArray[Any]
 Emit = Callable[..., ir.Value]
+_HUGE_PAGE = 2**21
 _MASK = ir.IntType(WIDTH)
 _INDEX = ir.IntType(32)
 
@@ -36,8 +37,10 @@ def padded(count: int) -> int:
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """An array that starts on a cache line: a vector load across two lines costs double."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.empty(size + 64, np.uint8)
-    start = -room.ctypes.data % 64
+    # NumPy asks for huge pages from 4 MiB on, and whole ones save a fault for every 4 KiB.
+    boundary = _HUGE_PAGE if size >= _HUGE_PAGE else 64
+    room = np.empty(size + 2 * boundary, np.uint8)
+    start = -room.ctypes.data % boundary
     return room[start : start + size].view(dtype).reshape(shape)
 
 
@@ -195,6 +198,29 @@ def total(_: Any, vector: Any) -> Any:
     return _emitting(types.int64, (vector,), emit)
 
 
+@intrinsic
+def totals(_: Any, vectors: Any, like: Any) -> Any:
+    """A lane for each of up to 16 vectors of 16 lanes: its sum, in the type of `like`."""
+
+    def emit(builder: ir.IRBuilder, given: ir.Value, _: ir.Value) -> ir.Value:
+        parts = [
+            _resize(builder, each, vectors[0].dtype, like.bitwidth)
+            for each in cgutils.unpack_tuple(builder, given)
+        ]
+        evens, odds = (ir.VectorType(_INDEX, 16)(list(range(i, 32, 2))) for i in (0, 1))
+        for _round in range(4):  # each joins two vectors, so all share their shuffles
+            pairs = zip(parts[::2], [*parts[1::2], parts[-1]], strict=False)
+            parts = [
+                builder.add(
+                    builder.shuffle_vector(*pair, evens), builder.shuffle_vector(*pair, odds)
+                )
+                for pair in pairs
+            ]
+        return _pick(builder, parts[0], list(range(len(vectors))))
+
+    return _emitting(Vector(like, len(vectors)), (vectors, like), emit)
+
+
 def _define(operation: Any, emit: Emit, *, gives_mask: bool = False) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
@@ -227,6 +253,8 @@ _define(operator.add, ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.sub)
 _define(operator.mul, ir.IRBuilder.mul)
 _define(operator.and_, ir.IRBuilder.and_)
+_define(operator.or_, ir.IRBuilder.or_)
+_define(operator.lshift, ir.IRBuilder.shl)
 _define(operator.xor, ir.IRBuilder.xor)
 _define(operator.rshift, ir.IRBuilder.ashr)
 _define(min, _extreme("<"))

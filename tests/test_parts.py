@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hardware_models import noise
 from hardware_models.lens import focus
-from hardware_models.plugboard import Plugboard
+from hardware_models.plugboard import Plugboard, dark_line
 from hardware_models.retina import Retina
 from hardware_models.signals import Signals
 from tests.model import retina_lines
@@ -82,3 +82,19 @@ def test_the_lens_averages_over_area(height, width, rows, columns, channels):
     fine = pictures.repeat(rows, 1).repeat(columns, 2)
     expected = fine.reshape(2, rows, height, columns, width, *channels).mean((2, 4))
     np.testing.assert_allclose(focus(pictures, rows, columns), expected)
+
+
+@pytest.mark.parametrize(
+    ("excitatory", "inhibitory"), [(1, 0), (0, 2), (3, 4), (5, 5), (8, 7), (9, 7)]
+)
+def test_a_units_on_many_frames_of_on_off_lines(excitatory, inhibitory):
+    levels = np.random.default_rng(excitatory).integers(0, 2, (650, 128))
+    inputs = Signals(np.packbits(levels, axis=1, bitorder="little").view(np.uint64), 128, 1)
+    for threshold in (-(2**62), *range(-inhibitory - 1, excitatory + 2), 2**62):
+        board = Plugboard.at_random(np.uint64(1), 99, 128, excitatory, inhibitory, threshold)
+        board.wires[0, 0], out = dark_line(128), Signals.on_off(650, 99)
+        board.associate(inputs, out)
+        heard = np.pad(levels, ((0, 0), (0, 1)))[:, board.wires]
+        drive = heard[..., :excitatory].sum(2) - heard[..., excitatory:].sum(2)
+        assert (out.levels() == (drive >= threshold)).all()
+        assert not (out.rows[:, 1] >> np.uint64(35)).any()

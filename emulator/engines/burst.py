@@ -1,5 +1,7 @@
 """The burst engine: SimPy grants a quantum, and one compiled loop runs its frames."""
 
+from collections.abc import Callable
+
 import simpy
 
 from emulator.engines.base import Engine, Process, Reply
@@ -18,10 +20,12 @@ from emulator.engines.queue import (
 from emulator.engines.tally import POSITION, Tally, note
 from emulator.machine.schedule import Circuit, Parts
 from hardware_models.bank_adapters import Journal
-from hardware_models.kernels import inlined, kernel, step, step_each
+from hardware_models.kernels import bound, inlined, kernel, step, step_each
 from hardware_models.sequencers import Sequencer, admit_next
 from hardware_models.vectors import Array
 from hardware_models.wires import Delay
+
+_CALLS_TO_BIND = 16
 
 
 @inlined
@@ -90,13 +94,18 @@ class BurstEngine(Engine):
     work_per_quantum = 4 * 10**8
     work_per_frame = 1000
     is_compiled = True
+    _calls = 0
+    _loop: Callable[..., tuple[int, int]] | None = None
 
     def _teach(
         self, env: simpy.Environment, circuit: Circuit, rows: Array, examples: Array, tally: Tally
     ) -> Process:
-        shown, end = _teach(
-            circuit.sequencer, circuit.forward, circuit.update, tally, rows, examples, int(env.now)
-        )
+        parts = circuit.sequencer, circuit.forward, circuit.update
+        arguments = *parts, tally, rows, examples, int(env.now)
+        self._calls += circuit is self._kept_circuit
+        if self._calls == _CALLS_TO_BIND:  # short passes would spend longer on looking up types
+            self._loop = bound(_teach, *arguments)
+        shown, end = (self._loop or _teach)(*arguments)
         yield env.timeout(end - env.now)
         return shown
 

@@ -46,6 +46,8 @@ class Feed:
         first, end = self._ready, self._ready + len(order)
         if not self.repeats:
             yield from self._anew(order)
+        elif first == len(self.lines):
+            yield self._kept, order, order
         elif end <= len(self.lines) and np.array_equal(
             order, np.arange(first, end, dtype=order.dtype)
         ):

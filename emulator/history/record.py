@@ -129,11 +129,11 @@ Order = Callable[[int, int], Array]
 def order_of(program: Program, examples: int, first_pass: int) -> Order:
     """Gives `order(first, passes)`: the examples shown in some passes of a course."""
     key = noise.stream_key(program.seed, "order")
+    one_pass = np.arange(0 if program.training.shuffle else examples, dtype=np.int32)
 
     def order(first: int, passes: int) -> Array:
         if program.training.shuffle:
             return noise.permutations(key, passes, examples, first_pass + first).ravel()
-        one_pass = np.arange(examples, dtype=np.int32)
         return one_pass if passes == 1 else np.tile(one_pass, passes)
 
     return order

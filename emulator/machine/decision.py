@@ -120,6 +120,7 @@ class DecisionLayer(Core):
 
     def bus(self, inputs: Signals) -> InputBus:
         x = aligned_zeros((padded(self.inputs),), narrowest(max(inputs.peak, abs(self.bias))))
+        x[self.inputs - 1] = self.bias
         return InputBus(inputs.rows, inputs.lines, self.bias, x)
 
     def bank(self, registers: Array, peak: int, counters: Array) -> DigitalBank:
@@ -150,7 +151,7 @@ class DecisionLayer(Core):
         summing: tuple[Part, ...] = (bus, adders)
         if isinstance(adders, WideAdders) and inputs.is_on_off and inputs.lines >= FEWEST_LINES:
             summing = (sparse_adders(bus, adders, digital.registers),)
-        deciding = (Comparator(sums, self.thresholds, ports.answers, ports.counters),)
+        deciding = (comparator := self._comparator(sums, ports),)
         if ports.labels is None:
             return [summing, deciding], sums
         bank: Bank = digital
@@ -158,12 +159,30 @@ class DecisionLayer(Core):
             bank = late = LateBank(digital, self._pending_for(bus.x), self.row_cycles)
             summing = (late, *summing)
         bank = JournalledBank(bank, ports.journal) if ports.journal else bank
-        rule = self._rule(bank, bus.x, sums, ports.labels, _NO_MEMORY)
+        rule = self._rule(bank, bus.x, comparator, ports.labels, _NO_MEMORY)
         return [summing, deciding, (rule,)], sums
 
-    def _rule(self, bank: Bank, x: Array, d: Array, labels: Array, memory: Array) -> Part:
+    def _comparator(self, sums: Array, ports: Ports) -> Comparator:
+        runner_up = aligned_zeros((1,), np.int64)
+        return Comparator(sums, self.thresholds, ports.answers, ports.counters, runner_up)
+
+    def _rule(
+        self, bank: Bank, x: Array, comparator: Comparator, labels: Array, memory: Array
+    ) -> Part:
         options, point = {**self.kind.options, **self.rule.options}, self.word.fraction_bits
-        rule: Part = self.kind.make(Teaching(self.rule, options, bank, x, d, labels, point, memory))
+        rule: Part = self.kind.make(
+            Teaching(
+                self.rule,
+                options,
+                bank,
+                x,
+                comparator.sums,
+                comparator.runner_up,
+                labels,
+                point,
+                memory,
+            )
+        )
         return rule
 
     def _adders(self, bank: Bank, x: Array, sums: Array, peak: int, counters: Array) -> Part:
@@ -171,7 +190,8 @@ class DecisionLayer(Core):
         carrier = carrier_for(self.inputs, max(peak, abs(self.bias)) * -self.word.lowest)
         worst = self.worst_sum(peak)
         if bits is None or bits > worst.bit_length():
-            return WideAdders(bank, x, sums, cycles, carrier, rows_at_once(self.units))
+            whole = narrowest(worst, (carrier.dtype.type,)).type(0)
+            return WideAdders(bank, x, sums, cycles, carrier, whole, rows_at_once(self.units))
         products = aligned_zeros(x.shape, carrier.dtype)
         return NarrowAdders(
             bank,

@@ -15,7 +15,6 @@ from emulator.program.kinds import DEVICES
 from emulator.program.schema import Program
 from hardware_models.bank_adapters import Journal, JournalledBank, LoggedBank
 from hardware_models.counters import new_counters
-from hardware_models.decision import Comparator
 from hardware_models.device_bank import Cells, DeviceBank
 from hardware_models.faults import Damage, DamagedBank, Landing, Rerouting, WrongTeacher
 from hardware_models.input_bus import InputBus
@@ -210,7 +209,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
         adders = self._adders(bank, bus.x, sums, inputs.peak, ports.counters)
         stages: list[Parts] = [
             (*moment, bus, adders),
-            (Comparator(sums, self.thresholds, ports.answers, ports.counters),),
+            (comparator := self._comparator(sums, ports),),
         ]
         requests = Journal.with_room(0)
         if ports.labels is not None:
@@ -219,7 +218,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
             memory = self._state(registers)["memory"].reshape(-1, len(bus.x))
             if log:
                 written = JournalledBank(written, requests := Journal.with_room(_MOST_NOTED))
-            stages.append((*teacher, self._rule(written, bus.x, sums, labels, memory)))
+            stages.append((*teacher, self._rule(written, bus.x, comparator, labels, memory)))
         busy = np.zeros(len(stages), np.int64) if ports.busy is None else ports.busy
         cycles, *_, used = ports.journal or Journal.with_room(0)
         timed: list[Parts] = [
