@@ -31,7 +31,9 @@ def learning_curve(session: Session) -> Json:
             if frames not in scores and time.monotonic() < due:
                 scores[frames] = _score(session, scored, frames)
         is_whole = all(frames in scores for frames in marks)
-        name, latest = scores.get(done) or _score(session, scored, done)
+        if done not in scores:
+            scores[done] = _score(session, scored, done)
+        name, latest = scores[done]
         found = [(frames, scores[frames]) for frames in marks if frames in scores]
         points = [[frames, value] for frames, (kind, value) in found if kind == name]
         points = [*points, [done, latest]] if name else []

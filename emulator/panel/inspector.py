@@ -45,7 +45,8 @@ def _writes(session: Session, unit: int, address: int) -> Array:
     elif cycle > covered:
         later = history.writes(covered + 1, cycle, unit, address)
         covered, writes = cycle, np.concatenate([writes, later])
-    session.memo["writes"] = (unit, address), covered, writes
+    if covered < history.cycles:  # or that cycle may yet have more
+        session.memo["writes"] = (unit, address), covered, writes
     found: Array = writes[: writes["cycle"].searchsorted(cycle, "right")]
     return found
 

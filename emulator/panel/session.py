@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections import OrderedDict
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from emulator.panel.surface import Surface
 from hardware_models.vectors import Array
 
 _FRAMES_AT_ONCE = 2**16  # of passes that are short, so that a request does not last long
+_SECONDS_AT_ONCE = 0.3  # of a pass that is long
 
 
 class Drawing(NamedTuple):
@@ -96,7 +98,7 @@ class Session:
             has_run_out = count > 0 and self.moment.reason
             if not has_run_out or self.stop or given >= _FRAMES_AT_ONCE or self.watch.halt.is_set():
                 return
-            given += self._give_passes(by, count, given)
+            given += max(1, self._give_passes(by, count, given))
 
     def draw(self, frame: Array) -> None:
         if not self.surface.is_drawable:
@@ -176,9 +178,19 @@ class Session:
         wanted = {"pass": count * each, "frame": count}.get(by, 1)
         passes = max(1, min(max(wanted - given, given), _FRAMES_AT_ONCE) // each)
 
+        # A pass may be cut short and resumed, unless that would drain a pipeline.
+        may_cut, first_frame = (
+            by != "pass" and not self.machine.program.pipeline,
+            run.hardware.frame,
+        )
+        started, due = time.monotonic(), None
+
         def watch(progress: Progress) -> None:
-            self.watch.progress = progress
-            if self.watch.halt.is_set() and run.course and run.course.position:
+            nonlocal due
+            self.watch.progress, now = progress, time.monotonic()
+            due = due or now + max(_SECONDS_AT_ONCE, now - started)  # each start costs as much
+            is_due = self.watch.halt.is_set() or (may_cut and now > due)
+            if is_due and run.course and run.course.position:
                 raise _HaltedError  # never at a pass's end, where the teacher has work to do
 
         try:
@@ -194,7 +206,7 @@ class Session:
         finally:
             self.watch.progress = None
             self._follow(self.moment.cycle)
-        return passes * each
+        return run.hardware.frame - first_frame
 
     def _forget(self) -> None:
         self._looks: OrderedDict[int, Array] = OrderedDict()

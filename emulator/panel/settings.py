@@ -5,16 +5,22 @@ import typing
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from emulator.errors import InputError, quoted
+from emulator.errors import InputError, listed, quoted
 from emulator.panel.planes import Json
 from emulator.program.fields import Section
+from emulator.program.kinds import DEVICES, PERCEPTRON_RULES
 from emulator.program.layers import RULES
-from emulator.program.reading import changed, parse_setting, sections_of
-from emulator.program.schema import PATH_KEYS, Program
+from emulator.program.reading import bundled_programs, changed, parse_setting, sections_of
+from emulator.program.schema import DATA_KEYS, PATH_KEYS, Program
 
 _LEFT_OUT = ("clock", "sensor", "table", "stimuli", "scene", "front_end", "record", "layers")
+_KINDS = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
+_PRESET = "device.preset"  # no key of a program: it stands for `device = "NAME"`
 _LONGEST = 200  # characters of a value that is offered
-_FOREMOST = ("bits", "units", "grid", "weight_bits", "lanes", "rule", "rate", "margin", "epochs")
+_FOREMOST = (
+    *("bits", "units", "grid", "threshold", "weight_bits", "lanes", "preset"),
+    *("rule", "system", "rate", "margin", "epochs"),
+)
 
 
 def form_for(name: str, program: Program) -> list[Json]:
@@ -26,79 +32,93 @@ def form_for(name: str, program: Program) -> list[Json]:
         except InputError:
             return False
 
-    parts: dict[str, Section] = {}
-    optional = {}
-    for section, kind in sections_of(Program).items():
-        given = getattr(program, section)
-        if section == "training":
-            parts |= {f"layers.{layer.name}": layer for layer in program.network}
-        if section not in _LEFT_OUT and (given or takes(section, {})):
-            parts[section] = given or kind.model_construct()
-            if Program.model_fields[section].default is None:
-                optional[section] = bool(given)
-    groups = [
-        {
-            "name": section,
-            "fitted": optional.get(section),
-            "fields": [
-                field
-                for field, sample in _fields(f"{section}." * bool(section), keys)
-                if takes(field["key"], sample)
-            ],
-        }
-        for section, keys in [*parts.items(), ("", program)]
-    ]
-    return [group for group in groups if group["fields"]]
+    groups = []
+    for section, keys, is_fitted in [*_parts(program, ""), ("", program, None)]:
+        if is_fitted is False and not takes(section, {}):
+            continue
+        offered = _fields(f"{section}." * bool(section), keys)
+        fields = [field for field, sample in offered if takes(field["key"], sample)]
+        if section == "device":
+            presets = list(bundled_programs("devices"))
+            fields.insert(0, _field(_PRESET, "", "A bundled device, for the whole table.", presets))
+        groups += [{"name": section, "fitted": is_fitted, "fields": fields}] * bool(fields)
+    return groups
 
 
 def with_settings(name: str, program: Program, given: Mapping[str, str | bool]) -> Program:
     """A key takes text as for `--set`, or "" for its default; an optional part, true or false."""
     form = form_for(name, program)
     parts = {group["name"]: group["fitted"] for group in form if group["fitted"] is not None}
-    keys = {field["key"] for group in form for field in group["fields"]}
+    choices = {field["key"]: field["choices"] for group in form for field in group["fields"]}
     changes: dict[str, Any] = {}
     for key, value in sorted(given.items()):  # a part comes before its keys
-        if key not in (parts if isinstance(value, bool) else keys):
+        if key not in (parts if isinstance(value, bool) else choices):
             raise InputError(f"the panel cannot set {quoted(key)}")
         if isinstance(value, bool):
             changes |= {} if value == parts[key] else {key: {} if value else None}
-        elif given.get(key.partition(".")[0]) is not False:
+        elif choices[key] and value not in ("", *choices[key]):
+            raise InputError(f"{key} must be one of {listed(choices[key])}, got {quoted(value)}")
+        elif given.get(key.rpartition(".")[0]) is not False:
             changes[key] = parse_setting(f"{key}={value}")[1] if value.strip() else None
-    return changed(name, program, _without_old_rules(program, changes) | changes, wired=False)
+    if preset := changes.pop(_PRESET, None):
+        changes["device"] = preset
+    dropped = dict.fromkeys(_keys_left_behind(program, changes))
+    return changed(name, program, dropped | changes, wired=False)
 
 
-def _without_old_rules(program: Program, changes: Mapping[str, Any]) -> dict[str, None]:
-    """Take from a layer that changes its rule the keys that only its old one brought."""
-    dropped: dict[str, None] = {}
+def _keys_left_behind(program: Program, changes: Mapping[str, Any]) -> Iterator[str]:
+    """Those that came with a rule or device that is being replaced, and that the new one lacks."""
+    for key, kinds in _KINDS.items():
+        was, now = kinds.get(str(program.value_of(key))), kinds.get(str(changes.get(key)))
+        if was and now:
+            own = {*was.keys, "options"} - {*now.keys}
+            yield from (f"{key.partition('.')[0]}.{each}" for each in own)
     for layer in program.network:
         old, new = RULES[layer.rule], RULES.get(str(changes.get(f"layers.{layer.name}.rule")))
         if new:
             brought = (old.defaults | old.requires).items()
-            keys = {key for key, value in brought if getattr(layer, key) == value}
-            keys |= {*old.keys} - {*new.keys}
-            dropped |= {f"layers.{layer.name}.{key}": None for key in keys}
-    return dropped
+            own = {key for key, value in brought if getattr(layer, key) == value}
+            yield from (f"layers.{layer.name}.{key}" for key in own | {*old.keys} - {*new.keys})
+
+
+def _parts(holder: Section, prefix: str) -> Iterator[tuple[str, Section, bool | None]]:
+    """Each one's name, its keys and, if it is optional, whether the machine has it."""
+    for name, kind in sections_of(type(holder)).items():
+        if name == "layers" and isinstance(holder, Program):
+            yield from ((f"layers.{layer.name}", layer, None) for layer in holder.network)
+        if prefix + name not in _LEFT_OUT:
+            given, is_optional = (
+                getattr(holder, name),
+                type(holder).model_fields[name].default is None,
+            )
+            keys = given or kind.model_construct()
+            yield prefix + name, keys, given is not None if is_optional else None
+            yield from _parts(keys, f"{prefix}{name}.")
 
 
 def _fields(prefix: str, keys: Section) -> Iterator[tuple[Json, object]]:
     """Each with a value by which to try whether the program takes the key at all."""
     for name, field in type(keys).model_fields.items():
-        key, kinds = prefix + name, list(_kinds(field.annotation))
-        is_part = name in sections_of(type(keys))
-        if is_part or key in PATH_KEYS or (str in kinds and key != "training.classes"):
+        key, value = prefix + name, getattr(keys, name)
+        kinds = list(_KINDS.get(key) or _kinds(field.annotation))
+        is_number = int in kinds or float in kinds
+        is_free_text = str in kinds and not is_number
+        is_table = name in sections_of(type(keys)) or isinstance(value, dict)
+        if is_table or is_free_text or key in (*PATH_KEYS, *DATA_KEYS):
             continue
-        value = getattr(keys, name, None)
-        text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         choices = [each for each in kinds if isinstance(each, str)]
-        choices += ["true", "false"] * (bool in kinds)
-        is_open = int in kinds or float in kinds
-        sample = {"training.classes": [0, 1]}.get(key, 8 if is_open or not choices else choices[0])
+        choices = [] if is_number else choices + ["true", "false"] * (bool in kinds)
+        sample = [0, 1] if key == "training.classes" else choices[0] if choices else 8
         if len(text) <= _LONGEST:
-            shown = {"key": key, "name": name, "value": text, "help": field.description or ""}
-            yield (
-                shown | {"choices": None if is_open else choices, "foremost": name in _FOREMOST},
-                sample if value is None else value,
-            )
+            shown = _field(key, "" if value is None else text, field.description or "", choices)
+            yield shown, sample if value is None else value
+
+
+def _field(key: str, value: str, about: str, choices: list[str]) -> Json:
+    name = key.rpartition(".")[2]
+    shown: Json = {"key": key, "name": name, "value": value, "help": about}
+    return shown | {"choices": choices, "foremost": name in _FOREMOST}
 
 
 def _kinds(annotation: Any) -> Iterator[Any]:

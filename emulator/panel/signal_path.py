@@ -6,8 +6,8 @@ import numpy as np
 
 from emulator.errors import counted, printable
 from emulator.history.steps import NetworkStep, Step
-from emulator.loader.measures import value_names, values_of
 from emulator.machine.core import Region
+from emulator.panel.answers import decision
 from emulator.panel.planes import Json, lamps, signed, stride_for
 from emulator.panel.session import Session
 from emulator.views.registers import input_names
@@ -15,10 +15,9 @@ from hardware_models.vectors import Array
 from hardware_models.words import cycles_for_row
 
 _MOST_LAMPS, _MOST_ROWS, _MOST_COLUMNS = 2**18, 256, 1040
-_MOST_NUMBERS, _MOST_NAMED, _MOST_VALUES = 160, 8, 8
+_MOST_NUMBERS, _MOST_NAMED = 160, 8
 _SAMPLE_UNITS, _SAMPLE_WIRES = 24, 90
 _GOLDEN = 0.6180339887  # its multiples fall evenly, and in step with no grid
-_LEFT_ALONE = {True: "Right: no change", False: "Wrong, and not corrected"}
 
 
 def _spread(count: int, most: int) -> Array:
@@ -113,24 +112,19 @@ class SignalPath:
             step, cycle = session.probe, session.probe.entries["decide"]
             sums = step.sums_at(cycle)
         step = step if step and step.x is not None else None
-        is_decided = step is not None and cycle >= step.entries["decide"]
         regions = self.hardware.core.regions
         return {
-            "retina": session.surface.shown(self.frame_of(step)),
+            "retina": session.surface.shown(self._frame_of(step)),
             "association": self._fired(step, cycle),
             "layers": [
                 self._registers(region, weights)
                 | {"outputs": self._outputs(place, step, cycle), "sweep": self._sweep(region)}
                 for place, region in enumerate(regions)
             ],
-            "sums": None if self.network or sums is None else list(map(str, sums)),
-            "label": self.labels.index(step.label) if step and step.label in self.labels else None,
-            "answer": None,
-            "readout": [],
-            "verdict": None,
-        } | (self._decision(step) if step and is_decided else {})
+            **decision(step, cycle, sums, is_sketch=session.sketch is not None),
+        }
 
-    def frame_of(self, step: Step | None) -> Array:
+    def _frame_of(self, step: Step | None) -> Array:
         surface, sketch = self.session.surface, self.session.sketch
         if sketch is not None and not surface.is_picture:
             return sketch  # or a slider would be pulled to the nearest level
@@ -187,43 +181,3 @@ class SignalPath:
             return [0, 1, True]  # it does not go a lane's width in a cycle
         ends = np.array([0, 1]) + moment.cycle - entry
         return [*np.minimum(ends * lanes / region.inputs, 1).tolist(), stage.learns]
-
-    def _decision(self, step: Step) -> Json:
-        results, answer = step.decision()
-        shown: Json = {"verdict": self._verdict(step, answer)}
-        if self.labels:
-            shown["answer"] = self.labels.index(answer)
-        if not self.network:
-            return shown | {"sums": list(map(str, results.tolist()))}
-        head, values = self.network.heads[0], values_of(self.hardware, results[None])
-        if self.labels:
-            assert isinstance(step, NetworkStep)
-            outputs = step.layers[self.network.plans[head.place].name][1]
-            one = 2**self.hardware.program.signals.fraction_bits
-            shown["sums"] = [f"{each / one:.3f}" for each in outputs.tolist()]
-        readout = [["winner", "none" if answer == -1 else str(answer)]] * (head.kind == "winner")
-        if values is not None and values.shape[1] <= _MOST_VALUES:
-            names = map(printable, value_names(self.hardware))
-            readout += [[name, f"{each:.4g}"] for name, each in zip(names, values[0], strict=True)]
-        return shown | {"readout": readout}
-
-    def _verdict(self, step: Step, answer: object) -> Json | None:
-        if self.session.sketch is not None:
-            return None
-        if not self.labels:
-            return {"tone": "", "text": "Learns from it" if step.corrected else "Left alone"}
-        if step.label is None:
-            return {"tone": "", "text": "No teacher"}
-        if not step.corrected:
-            is_right = answer == step.label
-            return {"tone": "right" if is_right else "wrong", "text": _LEFT_ALONE[is_right]}
-        changes = [
-            f"{'reward' if gain > 0 else 'punish'} {printable(self.labels[unit])}"
-            if len(self.labels) > 2
-            else f"w {'+−'[gain < 0]}= {abs(gain) if abs(gain) > 1 else ''}x"
-            for unit, gain in sorted(step.gains.items(), key=lambda each: -each[1])[:3]
-        ]
-        tone, text = ("wrong", "Wrong")
-        if answer == step.label:
-            tone, text = "close", "Right, but not exact" if self.network else "Too close"
-        return {"tone": tone, "text": f"{text}: {', '.join(changes) or 'corrected'}"}

@@ -1,7 +1,6 @@
 """The retina as something to draw on: its cells' values, to and from the page."""
 
 import base64
-import binascii
 import math
 import tempfile
 from collections.abc import Sequence
@@ -82,9 +81,10 @@ class Surface:
         """From the page: a picture's bytes in base 64, or any retina's values."""
         if isinstance(given, str):
             try:
-                return self._lit(np.frombuffer(base64.b64decode(given, validate=True), np.uint8))
-            except (binascii.Error, UnicodeError):
+                data = base64.b64decode(given, validate=True)
+            except ValueError:
                 raise InputError("a drawing must be in base 64") from None
+            return self._lit(np.frombuffer(data, np.uint8))
         if len(given) != self.retina.cells:
             raise InputError(f"the retina has {self.retina.cells:,} cells, got {len(given):,}")
         return np.rint(given) if self.is_whole else np.array(given, np.float64)

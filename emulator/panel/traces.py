@@ -9,6 +9,7 @@ import numpy as np
 from emulator.errors import printable
 from emulator.history.steps import Step
 from emulator.machine.hardware import Hardware
+from emulator.panel.answers import sum_text
 from emulator.panel.planes import Json
 from emulator.panel.session import Session
 
@@ -75,5 +76,7 @@ def _spans(step: Step) -> Spans:
         totals = step.accumulators()[0][np.argmax(results)][-_MOST_SUMS - 1 :].tolist()
         totals = totals if len(totals) <= _MOST_SUMS else totals[-1:]
         first = step.entries["decide"] + 1 - len(totals)
-        spans["total"] = [(first + n, None, str(total)) for n, total in enumerate(totals)]
+        spans["total"] = [
+            (first + n, None, sum_text(step.hardware, total)) for n, total in enumerate(totals)
+        ]
     return spans

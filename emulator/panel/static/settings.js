@@ -15,14 +15,15 @@ function fieldFor({ key, name, value, help, choices, foremost }) {
 }
 
 function groupFor({ name, fitted, fields }) {
-  const isFurther = !fitted && !fields.some((field) => field.foremost);
-  const set = element("fieldset", { className: isFurther ? "further" : "", disabled: fitted === false });
+  const isFurther = !fields.some((field) => field.foremost);
+  const set = element("fieldset", { disabled: fitted === false });
   let title = name || "program";
   if (fitted !== null) {
     const box = element("input", { type: "checkbox", name, checked: fitted });
     box.onchange = () => (set.disabled = !box.checked);
     title = element("label", {}, box, ` ${name}`);
   }
+  set.classList.toggle("further", isFurther && !fitted);
   set.append(element("legend", {}, title), ...fields.map(fieldFor));
   return set;
 }
