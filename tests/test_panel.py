@@ -132,7 +132,7 @@ def test_teaching_in_the_past_forgets_what_followed(tmp_path):
     assert (view["sums"], view["ahead"], view["last"]) == (["0"], 13, 94)
     view = do(desk, "teach", label=0)
     assert (view["frame"], view["layers"][0]["numbers"]) == (3, ["-1", "1", "1"])
-    assert not view["saved"]
+    assert not view["saved"] and "forgetting 13 frames" in view["note"]
     assert to_the_end(desk)["stop"] == "converged"
     machine = downloaded(desk, tmp_path)
     assert machine.predict([[0, 1], [1, 0]]).tolist() == ["first", "second"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import tomli_w
 
 from emulator.api import Machine, build
-from emulator.errors import InputError, printable
+from emulator.errors import InputError, counted, printable
 from emulator.panel import actions, inspector
 from emulator.panel.curve import learning_curve
 from emulator.panel.opening import Opened, opened, reopened
@@ -68,6 +68,7 @@ class Desk:
         session = ready and Session(ready, self.watch, drawings)
         self._parts = session and (SignalPath(session), Portraits(session))
         self.session, self.name, self.program = session, machine.name, machine.program
+        self._about = machine.program.description
         self.edition, self._chosen = secrets.token_hex(8), actions.Choose()
 
     def _in_use(self) -> Session:
@@ -89,10 +90,8 @@ class Desk:
                 self._in_use().draw(self._in_use().surface.drawn(action.cells))
             case actions.Example():
                 self._in_use().draw_example()
-            case actions.Teach():
-                self._teach(action)
-            case actions.Poke():
-                self._in_use().poke(action.unit, action.address, action.value)
+            case actions.Teach() | actions.Poke():
+                return self._change_by_hand(action)
             case actions.Choose():
                 self._choose(action)
             case actions.Restart():
@@ -100,6 +99,14 @@ class Desk:
             case actions.Open():
                 self._open(action.number)
         return None
+
+    def _change_by_hand(self, action: actions.Teach | actions.Poke) -> str | None:
+        ahead = self._in_use().frames_ahead
+        if isinstance(action, actions.Poke):
+            self._in_use().poke(action.unit, action.address, action.value)
+        else:
+            self._teach(action)
+        return f"It goes on from here, forgetting {counted(ahead, 'frame')}." if ahead else None
 
     def _teach(self, action: actions.Teach) -> None:
         session = self._in_use()
@@ -129,7 +136,9 @@ class Desk:
         if old and ready and ready.machine.hardware.intake.layout == old.surface.layout:
             known = [*ready.machine.classes, None]
             drawings = [each for each in old.drawings if each.label in known]
+        about = self._about * (program == self.program)  # it may name sizes that have changed
         self._install(machine, ready, drawings)
+        self._about = about
 
     def _open(self, number: int) -> None:
         if number >= len(self._names):
@@ -147,7 +156,7 @@ class Desk:
         shared = {
             "names": [printable(Path(name).name) for name in self._names],
             "number": self._number,
-            "about": printable(self.program.description),
+            "about": printable(self._about),
             "form": form_for(self.name, self.program),
             "command": None
             if session and session.opened.examples
@@ -181,7 +190,7 @@ class Desk:
             "pass": moment.step and moment.step.epoch,
             "stage": moment.stage,
             "stop": session.stop,
-            "ahead": session.history.frames - session.frames_begun,
+            "ahead": session.frames_ahead,
             "sketching": session.sketch is not None,
             "saved": session.is_saved,
             **path.view(weights),

@@ -19,12 +19,14 @@ def register(session: Session, unit: int, address: int, weights: Array) -> Json:
     first = int(writes["old"][0]) if len(writes) else value
     plotted = writes[:: stride_for(max(1, len(writes)), _MOST_POINTS)][["cycle", "new"]].tolist()
     is_last = address == region.inputs - 1 and region.last_register
+    name = unit_names(session.machine)[unit]
+    name = name if session.history.hardware.network else f"R-unit {unit} ({name})"
     return {
         "kind": "register",
         "unit": unit,
         "address": address,
         "most": [core.units - 1, region.inputs - 1],
-        "name": unit_names(session.machine)[unit] + f", {region.last_register}" * bool(is_last),
+        "name": name + f", {region.last_register}" * bool(is_last),
         "value": value,
         "real": real_text(value, region) if region.word.fraction_bits else None,
         "bits": spelling("bin", region.word.bits)(value)[2:],
@@ -62,7 +64,8 @@ def association_of(session: Session, unit: int) -> AssociationLayer:
 
 def a_unit(session: Session, unit: int, weights: Array) -> Json:
     layer, surface = association_of(session, unit), session.surface
-    board = layer.plugboard
+    board, core = layer.plugboard, session.history.hardware.core
+    own = weights[core.exists()[:, unit], unit]
     lines = board.wires[unit]
     signs = np.where(np.arange(len(lines)) < board.excitatory, 1, -1)
     step = session.moment.step if session.sketch is None else session.probe
@@ -91,5 +94,5 @@ def a_unit(session: Session, unit: int, weights: Array) -> Json:
             for pin, (place, name) in enumerate(zip(places, names, strict=True))
         ],
         "unlisted": len(lines) - len(places),
-        "weights": weights[:_MOST_WIRES, unit].tolist(),
+        "weights": [real_text(raw, core.regions[0]) for raw in own[:_MOST_WIRES].tolist()],
     }

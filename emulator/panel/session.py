@@ -81,6 +81,10 @@ class Session:
         return step.frame + 1 if step else self.frames_done
 
     @property
+    def frames_ahead(self) -> int:
+        return self.history.frames - self.frames_begun
+
+    @property
     def frames_done(self) -> int:
         return first_frame_unfinished_at(self.history, self.moment.cycle + 1)
 
@@ -131,7 +135,7 @@ class Session:
         )
         if not self.opened.examples and (label is not None or not machine.program.has_classes):
             self.drawings.append(Drawing(frame, label))
-        self._changed_by_hand(machine, forgets=self.frames_begun < self.history.frames)
+        self._changed_by_hand(machine, forgets=self.frames_ahead > 0)
 
     def poke(self, unit: int, address: int, value: int) -> None:
         machine = self._cut_short()

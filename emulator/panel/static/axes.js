@@ -2,7 +2,10 @@
 
 import { faded, ink, stroke, write } from "./paint.js";
 
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
+const compact = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  maximumSignificantDigits: 4,
+});
 export const brief = (value) => compact.format(value || 0).replace("-", "−");
 
 /** Round numbers from `low` to `high`: about `count` of them. */

@@ -10,7 +10,16 @@ function paintCurve(pen, width, height, { frames, bars, points, measure }) {
   const isShare = !measure || measure === "accuracy";
   const top = isShare ? 1 : 1.05 * Math.max(...points.map((point) => point[1])) || 1;
   const options = { spell: isShare ? percent : brief, whole: [1], margin: 3 };
-  const { at } = axes(pen, width, height, [[0, Math.max(4, frames)], [0, top]], options);
+  const { at } = axes(
+    pen,
+    width,
+    height,
+    [
+      [0, Math.max(4, frames)],
+      [0, top],
+    ],
+    options,
+  );
   let start = 0;
   pen.fillStyle = faded(ink.minus, 0.36);
   for (const [count, corrections] of isShare ? bars : []) {
@@ -19,13 +28,21 @@ function paintCurve(pen, width, height, { frames, bars, points, measure }) {
     pen.fillRect(left + gap, y, Math.max(1.5, right - left - 2 * gap), floor - y);
   }
   if (!points.length) return;
-  stroke(pen, points.map((point) => at(...point)), ink.lamp, 2.2);
+  stroke(
+    pen,
+    points.map((point) => at(...point)),
+    ink.lamp,
+    2.2,
+  );
   disc(pen, ...at(...points.at(-1)), 0.28 * ink.rem, ink.lamp);
 }
 
 function captionCurve({ points, measure, of }) {
   const latest = points.at(-1)?.[1];
-  const score = measure === "accuracy" ? `${percent(latest)} right` : `${measure} ${Number(latest?.toPrecision(3))}`;
+  const score =
+    measure === "accuracy"
+      ? `${percent(latest)} right`
+      : `${measure} ${Number(latest?.toPrecision(3))}`;
   const hasBars = !measure || measure === "accuracy";
   byId("score").textContent = measure && score;
   byId("curve-key").replaceChildren(
@@ -46,31 +63,68 @@ function paintTiming(pen, width, height, { start, end, rows }, cycle) {
   const digits = grouped(end).length;
   for (const at of ticks(start, end - 1, (width - left) / ((0.6 * digits + 1.6) * ink.rem), 1)) {
     const place = left + (at - start) * each;
-    stroke(pen, [[place, 0], [place, height - 1.2 * ink.rem]], faded(ink.quiet, 0.16));
+    stroke(
+      pen,
+      [
+        [place, 0],
+        [place, height - 1.2 * ink.rem],
+      ],
+      faded(ink.quiet, 0.16),
+    );
     write(pen, grouped(at), place, height - 0.5 * ink.rem, { room: 2 * (width - place) });
   }
-  const colours = { bus: ink.quiet, read: ink.right, write: ink.wrong, answer: ink.lamp, clock: ink.quiet };
-  const beats = Array.from({ length: hasClock ? end - start : 0 }, (_, n) => [start + n, start + n + 0.5]);
-  [...(hasClock ? [{ name: "clock", kind: "clock", spans: beats }] : []), ...rows].forEach((row, n) => {
-    const [top, floor, colour] = [(n + 0.14) * high, (n + 0.86) * high, colours[row.kind]];
-    const isBus = row.kind === "bus" || row.kind === "answer";
-    const label = { align: "right", size, room: left - 0.4 * ink.rem, cuts: true };
-    write(pen, row.name, left - 0.4 * ink.rem, (n + 0.5) * high, label);
-    const level = [[x(start), floor]];
-    for (const [from, to, text] of row.spans.filter((span) => span[0] <= cycle && span[1] > start)) {
-      const [a, b] = [x(from), Math.max(x(from) + 1, x(to))];
-      const [middle, slant] = [(top + floor) / 2, isBus ? Math.min(3, (b - a) / 2) : 0];
-      pen.fillStyle = faded(colour, row.kind === "clock" ? 0 : 0.2);
-      pen.fillRect(a + slant / 2, top, b - a - slant, floor - top);
-      level.push([a, floor], [a, top], [b, top], [b, floor]);
-      if (!isBus) continue;
-      const upper = [[a, middle], [a + slant, top], [b - slant, top], [b, middle]];
-      stroke(pen, [...upper, [b - slant, floor], [a + slant, floor], [a, middle]], colour);
-      write(pen, text.replace(/^-/, "−"), (a + b) / 2, middle + 0.5, { colour: ink.text, size: 0.92 * size, room: b - a - 2 });
-    }
-    if (!isBus) stroke(pen, [...level, [x(end), floor]], colour, row.kind === "clock" ? 1 : 1.3);
-  });
-  stroke(pen, [[x(end), 0], [x(end), height - 1.2 * ink.rem]], ink.text, 1.3);
+  const colours = {
+    bus: ink.quiet,
+    read: ink.right,
+    write: ink.wrong,
+    answer: ink.lamp,
+    clock: ink.quiet,
+  };
+  const beats = Array.from({ length: hasClock ? end - start : 0 }, (_, n) => [
+    start + n,
+    start + n + 0.5,
+  ]);
+  [...(hasClock ? [{ name: "clock", kind: "clock", spans: beats }] : []), ...rows].forEach(
+    (row, n) => {
+      const [top, floor, colour] = [(n + 0.14) * high, (n + 0.86) * high, colours[row.kind]];
+      const isBus = row.kind === "bus" || row.kind === "answer";
+      const label = { align: "right", size, room: left - 0.4 * ink.rem, cuts: true };
+      write(pen, row.name, left - 0.4 * ink.rem, (n + 0.5) * high, label);
+      const level = [[x(start), floor]];
+      for (const [from, to, text] of row.spans.filter(
+        (span) => span[0] <= cycle && span[1] > start,
+      )) {
+        const [a, b] = [x(from), Math.max(x(from) + 1, x(to))];
+        const [middle, slant] = [(top + floor) / 2, isBus ? Math.min(3, (b - a) / 2) : 0];
+        pen.fillStyle = faded(colour, row.kind === "clock" ? 0 : 0.2);
+        pen.fillRect(a + slant / 2, top, b - a - slant, floor - top);
+        level.push([a, floor], [a, top], [b, top], [b, floor]);
+        if (!isBus) continue;
+        const upper = [
+          [a, middle],
+          [a + slant, top],
+          [b - slant, top],
+          [b, middle],
+        ];
+        stroke(pen, [...upper, [b - slant, floor], [a + slant, floor], [a, middle]], colour);
+        write(pen, text.replace(/^-/, "−"), (a + b) / 2, middle + 0.5, {
+          colour: ink.text,
+          size: 0.92 * size,
+          room: b - a - 2,
+        });
+      }
+      if (!isBus) stroke(pen, [...level, [x(end), floor]], colour, row.kind === "clock" ? 1 : 1.3);
+    },
+  );
+  stroke(
+    pen,
+    [
+      [x(end), 0],
+      [x(end), height - 1.2 * ink.rem],
+    ],
+    ink.text,
+    1.3,
+  );
 }
 
 function paintTiles(pen, width, height, { tiles, across: given }) {
@@ -79,7 +133,9 @@ function paintTiles(pen, width, height, { tiles, across: given }) {
   const shape = Math.min(3, Math.max(0.75, columns / rows)); // of a tile: wide over high
   const tallWith = (across) =>
     Math.min((width / across - gap) / shape, height / Math.ceil(tiles.length / across) - caption);
-  const across = given ?? tiles.map((_, n) => n + 1).reduce((best, n) => (tallWith(n) > tallWith(best) ? n : best));
+  const across =
+    given ??
+    tiles.map((_, n) => n + 1).reduce((best, n) => (tallWith(n) > tallWith(best) ? n : best));
   const tall = tallWith(across);
   const top = (height - Math.ceil(tiles.length / across) * (tall + caption)) / 2;
   const pitch = Math.min(width / across, tall * shape + 3 * gap);
@@ -103,8 +159,10 @@ function paintPlot(pen, width, height, plot, probe) {
   for (const points of guides) stroke(pen, placed(points), faded(ink.quiet, 0.8));
   const radius = (dots.length < 30 ? 0.45 : 0.19) * ink.rem;
   for (const [x, y, label] of dots) disc(pen, ...at(x, y), radius, faded(classInk(label), 0.9));
-  for (const points of lines) stroke(pen, placed(points), guides.length ? ink.lamp : faded(ink.text, 0.7), 1.2);
-  for (const mark of placed(marks)) disc(pen, ...mark, (marks.length < 20 ? 0.3 : 0.14) * ink.rem, ink.text);
+  for (const points of lines)
+    stroke(pen, placed(points), guides.length ? ink.lamp : faded(ink.text, 0.7), 1.2);
+  for (const mark of placed(marks))
+    disc(pen, ...mark, (marks.length < 20 ? 0.3 : 0.14) * ink.rem, ink.text);
   if (field && probe) {
     pen.beginPath();
     pen.arc(...at(...probe), 0.75 * ink.rem, 0, 2 * Math.PI);
@@ -124,7 +182,8 @@ export class Charts {
       easel("timing", (sheet, view) => paintTiming(...sheet, view.timing, view.cycle)),
       easel("portrait", (sheet, { portrait, retina, sketching, frame }) => {
         if (portrait.tiles) paintTiles(...sheet, portrait);
-        else this.box = paintPlot(...sheet, portrait, (sketching || frame !== null) && retina.values);
+        else
+          this.box = paintPlot(...sheet, portrait, (sketching || frame !== null) && retina.values);
       }),
     ];
     byId("portrait").addEventListener("click", ({ offsetX, offsetY }) => {

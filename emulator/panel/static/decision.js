@@ -19,17 +19,26 @@ export class Decision {
   constructor(machine, teach) {
     const { classes, retina } = machine;
     const caption = classes.length && retina.drawable ? "press the right class" : "";
-    Object.assign(this, { machine }, part({ id: "decision" }, classes.length ? "Decision" : "Answer", caption));
+    Object.assign(
+      this,
+      { machine },
+      part({ id: "decision" }, classes.length ? "Decision" : "Answer", caption),
+    );
     this.teach = teach;
     // Classes that are digits have their own keys.
     this.areDigits = classes.every((name) => /^\d$/.test(name));
     this.lamps = classes.map((name, label) => this.lamp(name, label));
     this.meters = Array.from({ length: classes.length === 2 ? 1 : classes.length }, meter);
     const longest = classes.reduce((most, name) => Math.max(most, name.length), 0);
-    const width = classes.length === 2 ? "100%" : `min(62%, ${clamp(2.9 + 0.62 * longest, 4, 14)}rem)`;
+    const width =
+      classes.length === 2 ? "100%" : `min(62%, ${clamp(2.9 + 0.62 * longest, 4, 14)}rem)`;
     this.root.style.setProperty("--lamp-width", width);
     if (classes.length === 2) {
-      this.body.append(this.lamps[0].row, element("div", { className: "pair" }, this.meters[0].root), this.lamps[1].row);
+      this.body.append(
+        this.lamps[0].row,
+        element("div", { className: "pair" }, this.meters[0].root),
+        this.lamps[1].row,
+      );
       for (const { row } of this.lamps) row.style.maxHeight = "4rem";
     } else {
       this.lamps.forEach(({ row }, label) => row.append(this.meters[label].root));
@@ -46,7 +55,12 @@ export class Decision {
     const key = this.areDigits ? name : label < KEYED && String((label + 1) % KEYED);
     const hint = !this.areDigits && key && element("kbd", { "aria-hidden": "true" }, key);
     const onclick = () => this.machine.retina.drawable && this.teach({ label });
-    const button = element("button", { onclick, title: name }, hint, element("span", {}, name));
+    const button = element(
+      "button",
+      { onclick, title: name, ariaDisabled: String(!this.machine.retina.drawable) },
+      hint,
+      element("span", {}, name),
+    );
     return { key, button, row: element("div", { className: "class" }, button) };
   }
 
@@ -54,13 +68,24 @@ export class Decision {
   learner() {
     const inputs = Array.from({ length: this.machine.targets }, (_, n) => {
       const name = this.machine.targets > 1 ? `Right value ${n + 1}` : "The right value";
-      return element("input", { type: "number", step: "any", required: true, placeholder: name, "aria-label": name });
+      return element("input", {
+        type: "number",
+        step: "any",
+        required: true,
+        placeholder: name,
+        "aria-label": name,
+      });
     });
     const onsubmit = (event) => {
       event.preventDefault();
       this.teach(inputs.length ? { targets: inputs.map((each) => each.valueAsNumber) } : {});
     };
-    return element("form", { className: "learn", onsubmit }, ...inputs, element("button", {}, "Learn this frame"));
+    return element(
+      "form",
+      { className: "learn", onsubmit },
+      ...inputs,
+      element("button", {}, "Learn this frame"),
+    );
   }
 
   inlet(label) {
@@ -73,8 +98,11 @@ export class Decision {
     const { network, classes } = this.machine;
     const sums = view.sums ?? [];
     const reach = network ? 1 : sums.reduce((most, each) => Math.max(most, Math.abs(each)), 1);
-    const prefix = classes.length !== 2 ? "" : network ? "y = " : view.answer === null ? "Σ = " : "d = ";
-    this.meters.forEach((each, n) => each.set(sums[n], Math.max(reach, Math.abs(sums[n] ?? 0)), prefix));
+    const prefix =
+      classes.length !== 2 ? "" : network ? "y = " : view.answer === null ? "Σ = " : "d = ";
+    this.meters.forEach((each, n) =>
+      each.set(sums[n], Math.max(reach, Math.abs(sums[n] ?? 0)), prefix),
+    );
     this.lamps.forEach(({ button, row }, label) => {
       button.ariaPressed = String(label === view.answer);
       row.classList.toggle("taught", label === view.label);

@@ -3,7 +3,12 @@
 import { clamp, element } from "./dom.js";
 import { Easel, codesOf, disc, faded, ink, spread, write } from "./paint.js";
 
-export const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+export const ARROWS = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+};
 const ROOMY = 7; // pixels of a cell that is drawn on its own
 
 export class Grid {
@@ -16,7 +21,8 @@ export class Grid {
     Object.assign(this.canvas, { tabIndex: 0, role: "application" });
     this.canvas.addEventListener("keydown", (event) => this.onKey(event));
     this.canvas.addEventListener("pointerdown", (event) => this.onPress(event));
-    for (const name of ["focus", "blur"]) this.canvas.addEventListener(name, () => this.easel.paint());
+    for (const name of ["focus", "blur"])
+      this.canvas.addEventListener(name, () => this.easel.paint());
   }
 
   /** `sweep` is [from, to, writes], as shares of a row. */
@@ -39,7 +45,10 @@ export class Grid {
 
   /** In the window: the middle of a cell, and the edges of them all. */
   spot(row, column) {
-    const [{ left, top }, { x, y, width, height }] = [this.canvas.getBoundingClientRect(), this.box];
+    const [{ left, top }, { x, y, width, height }] = [
+      this.canvas.getBoundingClientRect(),
+      this.box,
+    ];
     return {
       x: left + x + ((column + 0.5) * width) / this.columns,
       y: top + y + ((row + 0.5) * height) / this.rows,
@@ -54,7 +63,10 @@ export class Grid {
 
   /** Row and column under a pointer, with their fractions. */
   under(event) {
-    const [{ left, top }, { x, y, width, height }] = [this.canvas.getBoundingClientRect(), this.box];
+    const [{ left, top }, { x, y, width, height }] = [
+      this.canvas.getBoundingClientRect(),
+      this.box,
+    ];
     return [
       ((event.clientY - top - y) / height) * this.rows,
       ((event.clientX - left - x) / width) * this.columns,
@@ -62,7 +74,10 @@ export class Grid {
   }
 
   moveTo(row, column) {
-    this.place = [clamp(Math.floor(row), 0, this.rows - 1), clamp(Math.floor(column), 0, this.columns - 1)];
+    this.place = [
+      clamp(Math.floor(row), 0, this.rows - 1),
+      clamp(Math.floor(column), 0, this.columns - 1),
+    ];
     this.easel.paint();
   }
 
@@ -106,7 +121,12 @@ export class Grid {
     });
     if (this.sweep && this.sweep[1] > this.sweep[0]) {
       const [from, to, writes] = this.sweep;
-      const area = [box.x + from * box.width, box.y, Math.max(2, (to - from) * box.width), box.height];
+      const area = [
+        box.x + from * box.width,
+        box.y,
+        Math.max(2, (to - from) * box.width),
+        box.height,
+      ];
       pen.fillStyle = faded(ink.text, 0.12);
       pen.fillRect(...area);
       outline(pen, area, writes ? ink.wrong : ink.right);
@@ -130,7 +150,8 @@ export class Grid {
     const size = Math.min(1.7, (0.55 * high) / ink.rem, (1.5 * wide) / longest / ink.rem);
     const isPale = 0.3 * red + 0.59 * green + 0.11 * blue > 125;
     const options = { colour: isPale ? "#10141c" : "#ffffff", size, weight: 700 };
-    if (size > 0.65) write(pen, this.numbers[index].replace("-", "−"), x + wide / 2, y + high / 2, options);
+    if (size > 0.65)
+      write(pen, this.numbers[index].replace("-", "−"), x + wide / 2, y + high / 2, options);
   }
 }
 

@@ -9,14 +9,24 @@ const minus = (value) => String(value).replace("-", "−");
 
 function paintHistory(pen, width, height, history) {
   const values = history.map((point) => point[1]);
-  const bounds = [[0, history.at(-1)[0]], [Math.min(0, ...values), Math.max(1, ...values)]];
+  const bounds = [
+    [0, history.at(-1)[0]],
+    [Math.min(0, ...values), Math.max(1, ...values)],
+  ];
   const { at } = axes(pen, width, height, bounds, { whole: [1, 1] });
-  const stairs = history.flatMap(([cycle, value], n) => [at(cycle, values[n - 1] ?? value), at(cycle, value)]);
+  const stairs = history.flatMap(([cycle, value], n) => [
+    at(cycle, values[n - 1] ?? value),
+    at(cycle, value),
+  ]);
   stroke(pen, stairs, ink.lamp, 1.8);
 }
 
 function form(onSubmit, ...children) {
-  return element("form", { onsubmit: (event) => (event.preventDefault(), onSubmit()) }, ...children);
+  return element(
+    "form",
+    { onsubmit: (event) => (event.preventDefault(), onSubmit()) },
+    ...children,
+  );
 }
 
 export class Inspector {
@@ -40,15 +50,31 @@ export class Inspector {
   build(kind) {
     const choose = () => {
       if (!this.places.every((input) => input.reportValidity())) return;
-      send("choose", Object.fromEntries(this.places.map((input) => [input.name, input.valueAsNumber])));
+      send(
+        "choose",
+        Object.fromEntries(this.places.map((input) => [input.name, input.valueAsNumber])),
+      );
     };
     const number = (name, properties) =>
-      element("input", { type: "number", name, title: name, "aria-label": name, required: true, ...properties });
+      element("input", {
+        type: "number",
+        name,
+        title: name,
+        "aria-label": name,
+        required: true,
+        ...properties,
+      });
     this.places = (kind === "register" ? ["unit", "address"] : ["unit"]).map((name) =>
       guardEdits(number(name, { min: 0, onchange: choose })),
     );
-    const close = element("button", { type: "button", "aria-label": "Close", onclick: () => send("choose") }, "×");
-    const heading = form(choose, element("h2", {}, kind === "register" ? "Register" : "A-unit"), ...this.places, close);
+    const close = element(
+      "button",
+      { type: "button", "aria-label": "Close", onclick: () => send("choose") },
+      "×",
+    );
+    const title =
+      kind === "register" ? ["Register", element("small", {}, "unit, address")] : ["A-unit"];
+    const heading = form(choose, element("h2", {}, ...title), ...this.places, close);
     this.lines = [element("p"), element("p")];
     if (kind === "unit") {
       this.pins = element("ul", { className: "pins" });
@@ -58,19 +84,34 @@ export class Inspector {
     this.value = number("value", { placeholder: "value" });
     const poke = () => {
       this.pause();
-      send("poke", { unit: this.shown.unit, address: this.shown.address, value: this.value.valueAsNumber });
+      send("poke", {
+        unit: this.shown.unit,
+        address: this.shown.address,
+        value: this.value.valueAsNumber,
+      });
     };
-    const title = "Write it after this frame, and forget the frames ahead";
-    const poking = form(poke, this.lines[0], this.value, element("button", { title }, "Poke"));
+    const about = "Write it after this frame, and forget the frames ahead";
+    const poking = form(
+      poke,
+      this.lines[0],
+      this.value,
+      element("button", { title: about }, "Poke"),
+    );
     this.bits = element("div", { className: "bits" });
-    const canvas = element("canvas", { role: "img", "aria-label": "The register's value, by cycle" });
-    this.easel = new Easel(canvas, (...sheet) => this.shown?.history && paintHistory(...sheet, this.shown.history));
+    const canvas = element("canvas", {
+      role: "img",
+      "aria-label": "The register's value, by cycle",
+    });
+    this.easel = new Easel(
+      canvas,
+      (...sheet) => this.shown?.history && paintHistory(...sheet, this.shown.history),
+    );
     this.root.replaceChildren(heading, poking, this.bits, sheet(canvas), this.lines[1]);
   }
 
   showRegister({ value, real, name, bits, point, range, writes, latest }) {
     const held = element("output", { id: "register-value" }, minus(value));
-    this.lines[0].replaceChildren(held, real ? ` = ${minus(real)}` : "", ` · ${name}`);
+    this.lines[0].replaceChildren(held, real ? ` = ${minus(real)}` : "", ` in ${name}`);
     this.lines[0].title = name;
     [this.value.min, this.value.max] = range;
     this.bits.replaceChildren(
@@ -89,10 +130,20 @@ export class Inspector {
   }
 
   showUnit({ sum, threshold, fires, wires, unlisted, weights }) {
-    const outcome = element("b", { className: fires ? "accent" : "" }, fires ? "it fires" : "it is quiet");
+    const outcome = element(
+      "b",
+      { className: fires ? "accent" : "" },
+      fires ? "it fires" : "it is quiet",
+    );
     const rule = `Fires on a sum of ${minus(threshold)} or more`;
-    this.lines[0].replaceChildren(rule, ...(sum === null ? [] : [`. Its sum is ${minus(sum)}: `, outcome]));
-    this.pins.classList.toggle("named", wires.some((wire) => wire.name.length > 6));
+    this.lines[0].replaceChildren(
+      rule,
+      ...(sum === null ? [] : [`. Its sum is ${minus(sum)}: `, outcome]),
+    );
+    this.pins.classList.toggle(
+      "named",
+      wires.some((wire) => wire.name.length > 6),
+    );
     this.pins.replaceChildren(
       ...wires.map(({ line, name, sign, level }) =>
         element(
@@ -105,6 +156,7 @@ export class Inspector {
       ),
       unlisted ? element("li", {}, `${grouped(unlisted)} more`) : "",
     );
-    this.lines[1].textContent = this.lines[1].title = `Its weights: ${weights.map(minus).join(", ")}`;
+    this.lines[1].textContent =
+      this.lines[1].title = `Its weights: ${weights.map(minus).join(", ")}`;
   }
 }

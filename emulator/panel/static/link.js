@@ -69,7 +69,10 @@ async function exchange(name, body) {
 async function patiently(promise) {
   let isOver = false;
   const timer = setInterval(async () => {
-    const { share } = await fetch("lesson/progress").then((each) => each.json(), () => ({}));
+    const { share } = await fetch("lesson/progress").then(
+      (each) => each.json(),
+      () => ({}),
+    );
     byId("waiting").textContent = share
       ? `Teaching: ${Math.round(100 * share)}%`
       : "Working… A new kind of machine takes a few seconds to compile.";

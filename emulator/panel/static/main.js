@@ -11,14 +11,25 @@ import { Stage } from "./stage.js";
 import { Transport } from "./transport.js";
 
 const STRIDES = { c: "cycle", s: "stage", f: "frame", p: "pass" };
-const BUTTONS = { " ": "run", arrowleft: "back", arrowright: "forward", home: "first", end: "last", x: "clear", e: "example", "?": "help" };
+const BUTTONS = {
+  " ": "run",
+  arrowleft: "back",
+  arrowright: "forward",
+  home: "first",
+  end: "last",
+  x: "clear",
+  e: "example",
+  "?": "help",
+};
 let machine, stage, view;
 
 const transport = new Transport();
 const pause = () => transport.pause();
 const inspector = new Inspector(pause);
 const charts = new Charts((values) => stage.retina.draw(values));
-const mayLeave = () => view.saved !== false || confirm("The run has not been downloaded since you taught it. Start afresh?");
+const mayLeave = () =>
+  view.saved !== false ||
+  confirm("The run has not been downloaded since you taught it. Start afresh?");
 
 function install(described) {
   machine = described;
@@ -68,14 +79,25 @@ for (const name of ["dragover", "dragleave", "drop"]) {
     event.preventDefault();
     byId("stage").classList.toggle("dropping", name === "dragover");
     const file = name === "drop" && event.dataTransfer.files[0];
-    if (file) pause(), dropPicture(file);
+    if (file) (pause(), dropPicture(file));
   });
 }
 
-// After a click, Space and the arrows go on working the machine and not the control.
-addEventListener("click", ({ target, detail }) => {
-  if (detail && !target.closest("dialog")) target.closest("button, canvas")?.blur();
-});
+// After the pointer has used a control, Space and the arrows go back to working the machine.
+let isPointing = false;
+addEventListener("pointerdown", () => (isPointing = true), true);
+addEventListener("keydown", ({ key }) => (isPointing &&= key !== "Tab"), true);
+for (const [name, controls] of [
+  ["click", "button, canvas"],
+  ["change", "select"],
+  ["close", "button"],
+]) {
+  const release = () => {
+    const used = document.activeElement;
+    if (isPointing && used.matches(controls) && !used.closest("dialog")) used.blur();
+  };
+  addEventListener(name, release, true);
+}
 
 addEventListener("keydown", (event) => {
   const { target } = event;
@@ -84,7 +106,8 @@ addEventListener("keydown", (event) => {
   if (target.closest("dialog")) return;
   if (key === "escape") return void send("choose");
   const isTyping = target.matches("select, input:not([type=range])");
-  const isTaken = target.matches(key === " " ? "button" : "input") && (key === " " || key.length > 1);
+  const isTaken =
+    key === " " ? target.matches("button") : key.length > 1 && target.matches("input");
   if (isTyping || isTaken) return;
   if (key in BUTTONS) byId(BUTTONS[key])?.click();
   else if (key in STRIDES) transport.step(STRIDES[key], event.shiftKey ? -1 : 1);

@@ -24,7 +24,9 @@ export function refresh() {
   ink.rem = parseFloat(style.fontSize);
   ink.family = style.fontFamily;
   const signed = (plus) => (code) =>
-    code ? mixed(ink.unlit, code > 128 ? plus : ink.minus, Math.abs(code - 128) / 127) : [0, 0, 0, 0];
+    code
+      ? mixed(ink.unlit, code > 128 ? plus : ink.minus, Math.abs(code - 128) / 127)
+      : [0, 0, 0, 0];
   ink.ramps = {
     lamps: ramp((code) => mixed(ink.unlit, ink.lamp, code / 255)),
     weights: ramp(signed(ink.plus)),

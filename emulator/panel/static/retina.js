@@ -35,7 +35,8 @@ class Pad extends Grid {
   onMove(event) {
     const [from, to] = [this.pen, this.under(event)];
     const steps = Math.ceil(3 * Math.hypot(to[0] - from[0], to[1] - from[1])) + 1;
-    for (let n = 1; n <= steps; n++) this.dab(...from.map((each, axis) => each + ((to[axis] - each) * n) / steps));
+    for (let n = 1; n <= steps; n++)
+      this.dab(...from.map((each, axis) => each + ((to[axis] - each) * n) / steps));
     this.pen = to;
     this.changed();
   }
@@ -67,7 +68,11 @@ class Picture extends Pad {
     const { codes, rows, columns } = this;
     const reach = Math.max(0.5, Math.min(rows, columns) / 17);
     for (let y = Math.max(0, Math.floor(row - reach)); y < Math.min(rows, row + reach); y++) {
-      for (let x = Math.max(0, Math.floor(column - reach)); x < Math.min(columns, column + reach); x++) {
+      for (
+        let x = Math.max(0, Math.floor(column - reach));
+        x < Math.min(columns, column + reach);
+        x++
+      ) {
         const isUnder = y === Math.floor(row) && x === Math.floor(column);
         if (isUnder || Math.hypot(y + 0.5 - row, x + 0.5 - column) <= reach) {
           codes[y * columns + x] = this.erases ? 0 : 255;
@@ -145,7 +150,10 @@ class Bars extends Pad {
     const [rise, cell] = [-ARROWS[event.key]?.[0], this.place[1]];
     if (!rise) return;
     const { low, high, whole } = this.keys;
-    this.set(cell, this.share(cell) + rise * Math.max(0.1, whole ? 1 / (high[cell] - low[cell]) : 0));
+    this.set(
+      cell,
+      this.share(cell) + rise * Math.max(0.1, whole ? 1 / (high[cell] - low[cell]) : 0),
+    );
     this.changed();
   }
 
@@ -189,7 +197,11 @@ class Sliders {
         onDraw([...this.values]);
       });
       const output = element("output");
-      return { input, output, label: element("label", {}, element("span", {}, name), output, input) };
+      return {
+        input,
+        output,
+        label: element("label", {}, element("span", {}, name), output, input),
+      };
     });
     this.root = element("div", { className: "sliders" }, ...this.rows.map((row) => row.label));
   }
@@ -227,21 +239,31 @@ export class Retina {
       this.foot.append("Features from the front end");
       return;
     }
-    const button = (id, text, onclick, title = "") => element("button", { id, onclick, title }, text);
+    const button = (id, text, onclick, title = "") =>
+      element("button", { id, onclick, title }, text);
     this.foot.append(button("clear", "Clear", () => this.face.clear(), "Clear the retina (X)"));
     if (machine.examples) {
       const show = () => (pause(), send("example"));
       this.foot.append(button("example", "Example", show, "Put an example on the retina (E)"));
     }
     if (!keys.shape) return;
-    const chooser = element("input", { id: "picture", type: "file", accept: "image/*", hidden: true });
+    const chooser = element("input", {
+      id: "picture",
+      type: "file",
+      accept: "image/*",
+      hidden: true,
+    });
     chooser.onchange = () => {
       pause();
       if (chooser.files.length) dropPicture(chooser.files[0]);
       chooser.value = "";
     };
     const invert = button("invert", "Invert", () => this.face.invert());
-    this.foot.append(invert, button("choose", "Picture…", () => chooser.click()), chooser);
+    this.foot.append(
+      invert,
+      button("choose", "Picture…", () => chooser.click()),
+      chooser,
+    );
   }
 
   socket(place) {
@@ -250,6 +272,9 @@ export class Retina {
 
   update(view) {
     if (!this.face.pen && !isWaiting("draw")) this.face.update(view.retina, view.sketching);
-    this.root.classList.toggle("active", view.sketching || ["latch", "front end"].includes(view.stage));
+    this.root.classList.toggle(
+      "active",
+      view.sketching || ["latch", "front end"].includes(view.stage),
+    );
   }
 }

@@ -6,7 +6,11 @@ import { send } from "./link.js";
 function fieldFor({ key, name, value, help, choices, foremost }) {
   const options = choices?.length && (value ? choices : ["", ...choices]);
   const input = options
-    ? element("select", {}, ...options.map((each) => element("option", { value: each }, each || "default")))
+    ? element(
+        "select",
+        {},
+        ...options.map((each) => element("option", { value: each }, each || "—")),
+      )
     : element("input", { type: "text", placeholder: "default", autocomplete: "off" });
   Object.assign(input, { name: key, value });
   input.dataset.was = value;
@@ -34,7 +38,8 @@ export function openSettings(machine, mayLeave) {
   byId("groups").replaceChildren(...machine.form.map(groupFor));
   byId("summary").textContent = machine.summary ?? "";
   byId("refusal").textContent = "";
-  byId("every-key").onchange = ({ target }) => byId("groups").classList.toggle("whole", target.checked);
+  byId("every-key").onchange = ({ target }) =>
+    byId("groups").classList.toggle("whole", target.checked);
   byId("cancel").onclick = () => dialog.close();
   dialog.querySelector("form").onsubmit = async (event) => {
     event.preventDefault();

@@ -38,13 +38,18 @@ export class Stage {
       for (const [source, target, sign] of wires) {
         const [from, to] = [this.parts[before].socket(source), part.inlet(target)];
         const isLit = part.isReached && from.lit;
-        const colour = isLit ? faded(sign > 0 ? ink.lamp : ink.minus, 0.75) : faded(ink.quiet, 0.22);
+        const colour = isLit
+          ? faded(sign > 0 ? ink.lamp : ink.minus, 0.75)
+          : faded(ink.quiet, 0.22);
         cable(pen, from.right + 3, from.y, to.left - 3, to.y, colour, wires.length < 24 ? 1.8 : 1);
       }
     });
     const { classes } = this.machine;
     const last = this.layers.at(-1);
-    if (classes.length <= MOST_OUTLETS && last.keys.units === (classes.length === 2 ? 1 : classes.length)) {
+    if (
+      classes.length <= MOST_OUTLETS &&
+      last.keys.units === (classes.length === 2 ? 1 : classes.length)
+    ) {
       classes.forEach((_, label) => {
         const [from, to] = [last.socket(label % last.keys.units), this.decision.inlet(label)];
         const isLit = label === this.view.answer;

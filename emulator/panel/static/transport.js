@@ -37,7 +37,8 @@ export class Transport {
     byId("back").onclick = () => this.step(byId("stride").value, -1);
     byId("forward").onclick = () => this.step(byId("stride").value, 1);
     guardEdits(byId("timeline")).oninput = ({ target }) => this.goto(target.valueAsNumber);
-    guardEdits(byId("cycle")).onchange = ({ target }) => this.goto(Math.trunc(target.valueAsNumber || 0));
+    guardEdits(byId("cycle")).onchange = ({ target }) =>
+      this.goto(Math.trunc(target.valueAsNumber || 0));
   }
 
   suit(machine) {
@@ -108,9 +109,14 @@ export class Transport {
     byId("timeline").max = byId("cycle").max = last;
     offer(byId("timeline"), cycle);
     offer(byId("cycle"), cycle);
-    const where = [pass ? `Pass ${grouped(pass)}` : "Streamed", `frame ${grouped(frame ?? 0)}`, stage];
+    const where = [
+      pass ? `Pass ${grouped(pass)}` : "Streamed",
+      `frame ${grouped(frame ?? 0)}`,
+      stage,
+    ];
     const idle = cycle < 0 ? "Before the first cycle" : "Between frames";
-    byId("where").textContent = byId("timeline").ariaValueText = frame === null ? idle : where.join(" · ");
+    byId("where").textContent = byId("timeline").ariaValueText =
+      frame === null ? idle : where.join(" · ");
     [byId("stop").textContent, byId("stop").className] = (this.isOver && STOPS[stop]) || ["", ""];
   }
 }

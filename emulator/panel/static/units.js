@@ -21,7 +21,10 @@ export class Association {
   }
 
   socket(unit) {
-    return { ...this.grid.spot(...this.placeOf(unit)), lit: this.grid.code(...this.placeOf(unit)) > 0 };
+    return {
+      ...this.grid.spot(...this.placeOf(unit)),
+      lit: this.grid.code(...this.placeOf(unit)) > 0,
+    };
   }
 
   inlet(unit) {
@@ -42,19 +45,30 @@ export class Association {
 
 export class Layer {
   constructor(keys, place, isNetwork) {
-    const [title, caption] = isNetwork ? [keys.name, counted(keys.units, "unit")] : ["Weight registers", ""];
+    const [title, caption] = isNetwork
+      ? [keys.name, counted(keys.units, "unit")]
+      : ["Weight registers", ""];
     Object.assign(this, { keys, place, isNetwork }, part({ className: "layer" }, title, caption));
     const [down, across] = keys.strides;
     const [rows, columns] = [Math.ceil(keys.units / down), Math.ceil(keys.inputs / across)];
-    const onPick = (row, column) =>
-      this.weights.code(row, column) && // not a gap
-      send("choose", { unit: keys.first + row * down, address: column * across });
+    const onPick = (row, column) => {
+      const there = [...Array(columns).keys()].filter((each) => this.weights.code(row, each));
+      const [nearest] = there.sort((a, b) => Math.abs(a - column) - Math.abs(b - column)); // past any gap
+      if (there.length)
+        send("choose", { unit: keys.first + row * down, address: nearest * across });
+    };
     const label = `Registers of ${keys.name}`;
     this.weights = new Grid(rows, columns, { ramp: "weights", names: keys.names, label, onPick });
     this.body.append(sheet(this.weights.canvas));
-    this.foot.append(keys.caption + (down * across > 1 ? `; 1 in ${grouped(down * across)} shown` : ""));
+    this.foot.append(
+      keys.caption + (down * across > 1 ? `; 1 in ${grouped(down * across)} shown` : ""),
+    );
     if (!isNetwork) return;
-    const options = { ramp: "outputs", square: Boolean(keys.shape), label: `Outputs of ${keys.name}` };
+    const options = {
+      ramp: "outputs",
+      square: Boolean(keys.shape),
+      label: `Outputs of ${keys.name}`,
+    };
     this.outputs = new Grid(...(keys.shape ?? [rows, 1]), { ...options, round: true });
     if (!keys.shape) {
       // Each lamp stays level with its unit's row.
@@ -67,16 +81,20 @@ export class Layer {
 
   placeOf(unit) {
     const { shape, strides } = this.keys;
-    return shape ? [Math.floor(unit / shape[1]), unit % shape[1]] : [Math.floor(unit / strides[0]), 0];
+    return shape
+      ? [Math.floor(unit / shape[1]), unit % shape[1]]
+      : [Math.floor(unit / strides[0]), 0];
   }
 
   socket(unit) {
     const [grid, place] = [this.outputs ?? this.weights, this.placeOf(unit)];
-    return { ...grid.spot(...place), lit: Math.abs((this.outputs?.code(...place) ?? 128) - 128) > 16 };
+    const lit = Math.abs((this.outputs?.code(...place) ?? 128) - 128) > 16;
+    return { ...grid.spot(...place), right: this.body.getBoundingClientRect().right, lit };
   }
 
   inlet(unit) {
-    return (this.keys.shape ? this.outputs : this.weights).spot(...this.placeOf(unit));
+    const { y } = (this.keys.shape ? this.outputs : this.weights).spot(...this.placeOf(unit));
+    return { y, left: this.body.getBoundingClientRect().left };
   }
 
   update({ layers, inspector, sums }) {
