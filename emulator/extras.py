@@ -12,6 +12,7 @@ _EXTRAS = {
     "faery": ("events", "faery"),
     "python_calamine": ("excel", "python-calamine"),
     "sklearn": ("sklearn", "scikit-learn"),
+    **dict.fromkeys(("starlette", "tomli_w", "uvicorn"), ("panel", "starlette tomli-w uvicorn")),
 }
 
 

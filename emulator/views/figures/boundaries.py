@@ -11,6 +11,7 @@ from matplotlib.colors import ListedColormap
 from emulator.api import Machine
 from emulator.engines.burst import BurstEngine
 from emulator.errors import InputError
+from emulator.loader.examples import Examples
 from emulator.loader.lessons import stored_examples
 from emulator.machine.hardware import Hardware
 from emulator.machine.intake import converted
@@ -46,11 +47,10 @@ def _finer(hardware: Hardware) -> Hardware:
     return Hardware(intake, hardware.classes, board.plugboard.wires if board else None)
 
 
-class _Plane:
-    def __init__(self, machine: Machine, ax: Axes) -> None:
-        if not has_two_inputs(machine):
-            raise InputError("a decision boundary can be drawn only for a machine with two inputs")
-        hardware, examples = machine.hardware, stored_examples(machine.run)
+class Plane:
+    """A square of inputs from `low` to `high`, with the examples at `points`."""
+
+    def __init__(self, hardware: Hardware, examples: Examples | None, side: int) -> None:
         retina = hardware.intake.retina
         points = (
             by_cell(hardware, examples.lines[:_MOST_POINTS].levels()[:, : retina.lines])
@@ -63,10 +63,24 @@ class _Plane:
         else:
             low, high, scale = retina.low, retina.high, 1
             points = low + (points + 0.5) / 2.0**retina.bits * (high - low)
-        grid = np.stack(np.meshgrid(*np.linspace(low, high, _SIDE).T), -1).reshape(-1, 2)
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, side).T), -1).reshape(-1, 2)
         self.hardware = hardware.copy() if scale == 1 else _finer(hardware)
         lines = converted(retina, grid if scale == 1 else np.rint(grid * scale))[0]
-        self.engine, self.ax = BurstEngine(self.hardware, lines), ax
+        self.engine, self.side = BurstEngine(self.hardware, lines), side
+        self.low, self.high, self.points = low, high, points
+
+    def answers(self, weights: Array) -> Array:
+        self.hardware.core.arrays()["registers"][:] = weights
+        return self.engine.answer(live=True).answers.reshape(self.side, self.side)
+
+
+class _Plane:
+    def __init__(self, machine: Machine, ax: Axes) -> None:
+        if not has_two_inputs(machine):
+            raise InputError("a decision boundary can be drawn only for a machine with two inputs")
+        hardware, examples = machine.hardware, stored_examples(machine.run)
+        self.plane, self.ax = Plane(hardware, examples, _SIDE), ax
+        low, high, points = self.plane.low, self.plane.high, self.plane.points
         colours = [PALETTE[number % len(PALETTE)] for number in range(len(hardware.classes))]
         self.image = ax.imshow(
             np.zeros((_SIDE, _SIDE)),
@@ -101,8 +115,7 @@ class _Plane:
         ax.set(xlabel=across, ylabel=up)
 
     def show(self, weights: Array, at: int | None) -> None:
-        self.hardware.core.arrays()["registers"][:] = weights
-        self.image.set_data(self.engine.answer(live=True).answers.reshape(_SIDE, _SIDE))
+        self.image.set_data(self.plane.answers(weights))
         when = "" if at is None else " at the start" if at < 0 else f" after cycle {at:,}"
         self.ax.set_title(f"Decision boundary{when}")
 
