@@ -17,8 +17,11 @@ from hardware_models.devices.laws import Law, aged, moved
 from hardware_models.kernels import inlined
 from hardware_models.moments import LUCK, TIME
 from hardware_models.noise import QUANTILES, mix, permutations
-from hardware_models.vectors import WIDTH, Array, count_ones, load, vector_of
+from hardware_models.vectors import WIDTH, Array, add_saturating, count_ones, load, narrowest, vector_of
 from hardware_models.words import Word
+
+
+_APART = np.uint64(0xD1B54A32D192ED03)  # any large odd number but the mixer's own
 
 
 class Cells(NamedTuple):
@@ -42,30 +45,31 @@ class Travel(NamedTuple):
 
 
 class Converter(NamedTuple):
-    """code = ((raw >> coarse) * gain + half) >> shift, within ±top, stands for code * size."""
+    """On a word's top 16 bits, code = raw * gain / 2**(16 + shift), within ±top: code * size."""
 
     noise: Array  # a ring, from which each read takes a run; empty for none
+    has_gaps: bool
     coarse: int
-    gain: int
+    gain: Any
     shift: int
     top: int
-    size: int
+    size: int  # 0 for no converter
     word: Word
-    narrow: Any  # a zero of the type of a reading
 
     @classmethod
-    def of(cls, word: Word, reach: float, bits: int | None, deviation: float, key: Any) -> Self:
+    def of(
+        cls, word: Word, reach: float, bits: int | None, deviation: float, key: Any, has_gaps: bool
+    ) -> Self:
         ring = QUANTILES[permutations(key, 1, len(QUANTILES))[0]] * deviation
-        noise = np.rint(np.append(ring, ring[:WIDTH])).astype(np.int32)[: None if deviation else 0]
-        narrow = np.int16(0) if word.bits <= 16 else np.int32(0)
-        top = 1 << (bits or word.bits) - 1
-        size, shift = round(reach / top), 29 - (bits or word.bits)
+        ring = np.rint(np.append(ring, ring[:WIDTH])).clip(-word.highest, word.highest)
+        noise = ring.astype(narrowest(word.highest))[: None if deviation else 0]
+        top, coarse = 1 << (bits or word.bits) - 1, max(0, word.bits - 16)
+        size = min(round(reach / top), -word.lowest // top)
         if not bits or size <= 1:
-            return cls(noise, 0, 0, 0, 0, 0, word, narrow)
-        coarse = max(0, word.bits - 16)
-        return cls(
-            noise, coarse, round(2 ** (shift + coarse) / size), shift, top, size, word, narrow
-        )
+            return cls(noise, has_gaps, 0, np.int16(0), 0, 0, 0, word)
+        shift = max(0, (size >> coarse).bit_length() - 2)
+        gain = np.int16(min(round(2 ** (16 + shift + coarse) / size), 2**15 - 1))
+        return cls(noise, has_gaps, coarse, gain, shift, top, size, word)
 
 
 class DeviceBank(NamedTuple):
@@ -81,20 +85,18 @@ class DeviceBank(NamedTuple):
     counters: Array
 
     def read(self, unit: int, start: int, cycle: int) -> Any:
-        place, (noise, coarse, gain, shift, top, size, word, narrow) = (
-            unit * self.registers.shape[1] + start,
-            self.converter,
-        )
+        noise, has_gaps, coarse, gain, shift, top, size, word = self.converter
+        place = unit * self.registers.shape[1] + start
         raw = load(self.registers, place)
         if len(noise):
-            run = mix(np.uint64(self.now[LUCK]), place) >> np.uint64(52)
-            raw = raw + (load(noise, run) & load(self.connected, place))
-        half = 1 << word.bits - 1
-        raw = min(max(raw, -half), half - 1)
-        if size:
-            code = ((raw >> coarse) * gain + (1 << shift - 1)) >> shift
-            raw = max(min(max(code, -top), top - 1) * size, -half)
-        return vector_of(raw, narrow)
+            run = load(noise, mix(np.uint64(self.now[LUCK]), place) >> np.uint64(52))
+            raw = add_saturating(raw, run & load(self.connected, place) if has_gaps else run)
+            raw = min(max(raw, -1 << word.bits - 1), (1 << word.bits - 1) - 1)
+        if size:  # in this form, the product's upper half is one instruction
+            upper = vector_of(vector_of(raw >> (coarse & 15), np.int16), np.int32) * gain >> 16
+            code = (vector_of(upper, np.int16) + (1 << shift >> 1)) >> (shift & 15)
+            raw = vector_of(min(max(code, -top), top - 1), self.registers.dtype.type) * size
+        return raw
 
     def apply(self, unit: int, gain: int, x: Array, cycle: int) -> int:
         travel, luck, row = self.travel, mix(self.key, cycle), unit * self.registers.shape[1]
@@ -159,7 +161,7 @@ def _position(bank: DeviceBank, cell: int) -> float:
 def _pulsed(bank: DeviceBank, cell: int, pulses: int, luck: Any) -> tuple[float, bool]:
     positions, memories, stamps, read_at = bank.cells
     free, memories[cell] = moved(
-        bank.law, _position(bank, cell), memories[cell], pulses, cell, mix(luck, cell)
+        bank.law, _position(bank, cell), memories[cell], pulses, cell, luck + np.uint64(cell) * _APART
     )
     positions[cell] = held = min(max(free, bank.travel.low), bank.travel.high)
     if bank.travel.tick:

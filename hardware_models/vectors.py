@@ -249,6 +249,17 @@ def _extreme(sign: str) -> Emit:
     return lambda builder, a, b: builder.select(builder.icmp_signed(sign, a, b), a, b)
 
 
+def _saturating_sum(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    name = f"llvm.sadd.sat.v{a.type.count}i{a.type.element.width}"
+    kind = ir.FunctionType(a.type, [a.type, a.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [a, b])
+
+
+def add_saturating(left: Any, right: Any) -> Any:
+    """For kernels: a sum that stops at the ends of its lanes' type."""
+
+
+_define(add_saturating, _saturating_sum)
 _define(operator.add, ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.sub)
 _define(operator.mul, ir.IRBuilder.mul)

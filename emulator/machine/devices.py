@@ -73,7 +73,7 @@ class Devices:
         span = (travel.high - travel.low) * travel.raw_each
         ring = noise.stream_key(program.seed, "read noise ring")
         self.converter = Converter.of(
-            word, span / 2, keys.converter_bits, keys.read_noise * span, ring
+            word, span / 2, keys.converter_bits, keys.read_noise * span, ring, program.decision.sources != "all"
         )
 
     @property

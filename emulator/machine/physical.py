@@ -74,7 +74,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
         }
         size = sum(padded(np.dtype(kind).itemsize * count) for kind, count in self._kinds.values())
         require_memory(6 * size, "the weight devices")
-        kind = np.dtype(np.int32 if self.devices else first.dtype)
+        kind = first.dtype
         self.registers = aligned_zeros(
             (shape[0] - (-size // (kind.itemsize * shape[1])), shape[1]), kind
         )

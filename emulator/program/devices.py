@@ -39,7 +39,7 @@ class Device(Section):
     read_noise: Share = Field(
         default=0, description="Standard deviation of each read, as a share of a weight's range."
     )
-    converter_bits: Annotated[int, between(1, 16)] | None = Field(
+    converter_bits: Annotated[int, between(1, 12)] | None = Field(
         default=None,
         description="Of the converter through which a weight is read. Default: the word's.",
     )
