@@ -210,6 +210,7 @@ def timed(jobs: Jobs) -> dict[str, str]:
 
 def main() -> None:
     counts = 14, 2000, 20_000
+    heads = " | ".join(f"{count:,} frames" for count in counts)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for title, jobs in {
             "Python": entry_points,
@@ -217,9 +218,7 @@ def main() -> None:
             "`predict` from": sources,
         }.items():
             columns = [timed(jobs(count)) for count in counts]
-            print(
-                f"\n| {title} | {' | '.join(f'{count:,} frames' for count in counts)} |\n|---|---|---|---|"
-            )
+            print(f"\n| {title} | {heads} |\n|---|---|---|---|")
             for name in columns[0]:
                 print(f"| {name} | {' | '.join(column[name] for column in columns)} |", flush=True)
         print(

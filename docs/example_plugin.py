@@ -37,7 +37,7 @@ class Capacitor(NamedTuple):
     down: float
     leak: float
 
-    def moved(self, position, memory, pulses, cell, luck):
+    def moved(self, position, memory, pulses, cell, noise):
         return position + pulses * (1 if pulses > 0 else self.down), memory
 
     def aged(self, position, seconds, cell):

@@ -3,25 +3,25 @@
 Ports    as the digital bank. `registers` hold what a perfect converter would read
 Timing   k cycles to address the rows, then as long as the most pulses to any one device take
 Rule     a change of 1 is `pulses` pulses; the second of a pair gets them in the other direction
-         a read adds noise, and then passes a converter whose codes span the end stops
          ageing is worked out each `tick` cycles, from each device's last pulse
 Limits   a device stays within its end stops, and meeting one is counted as an overflow
 """
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hardware_models.counters import PULSES, WEIGHT_OVERFLOWS, WRITES
 from hardware_models.devices.laws import Law, aged, moved
 from hardware_models.kernels import inlined
-from hardware_models.moments import LUCK, TIME
-from hardware_models.noise import QUANTILES, mix, permutations
-from hardware_models.vectors import WIDTH, Array, add_saturating, count_ones, load, narrowest, vector_of
-from hardware_models.words import Word
+from hardware_models.moments import TIME
+from hardware_models.noise import mix, ring_start
+from hardware_models.vectors import (
+    Array,
+    load,
+)
 
-
-_APART = np.uint64(0xD1B54A32D192ED03)  # any large odd number but the mixer's own
+CHUNK = 1024  # of a row, which the host pulses side by side
 
 
 class Cells(NamedTuple):
@@ -37,39 +37,12 @@ class Travel(NamedTuple):
     low: float
     high: float
     raw_each: float  # what a pulse is worth in a register
+    highest: int  # that a register holds
     pulses: int
     most_pulses: int
     cycles_each: float
     tick: int  # 0 where nothing ages
     period: float  # of the clock
-
-
-class Converter(NamedTuple):
-    """On a word's top 16 bits, code = raw * gain / 2**(16 + shift), within ±top: code * size."""
-
-    noise: Array  # a ring, from which each read takes a run; empty for none
-    has_gaps: bool
-    coarse: int
-    gain: Any
-    shift: int
-    top: int
-    size: int  # 0 for no converter
-    word: Word
-
-    @classmethod
-    def of(
-        cls, word: Word, reach: float, bits: int | None, deviation: float, key: Any, has_gaps: bool
-    ) -> Self:
-        ring = QUANTILES[permutations(key, 1, len(QUANTILES))[0]] * deviation
-        ring = np.rint(np.append(ring, ring[:WIDTH])).clip(-word.highest, word.highest)
-        noise = ring.astype(narrowest(word.highest))[: None if deviation else 0]
-        top, coarse = 1 << (bits or word.bits) - 1, max(0, word.bits - 16)
-        size = min(round(reach / top), -word.lowest // top)
-        if not bits or size <= 1:
-            return cls(noise, has_gaps, 0, np.int16(0), 0, 0, 0, word)
-        shift = max(0, (size >> coarse).bit_length() - 2)
-        gain = np.int16(min(round(2 ** (16 + shift + coarse) / size), 2**15 - 1))
-        return cls(noise, has_gaps, coarse, gain, shift, top, size, word)
 
 
 class DeviceBank(NamedTuple):
@@ -78,47 +51,25 @@ class DeviceBank(NamedTuple):
     cells: Cells
     law: Law
     travel: Travel
-    converter: Converter
+    is_stepwise: bool  # whether the law must be given one pulse at a time
+    ring: Array
+    scratch: Array  # for a chunk: its pulses, and whether each met an end stop
     cycles: int
     key: Any
     now: Array
     counters: Array
 
     def read(self, unit: int, start: int, cycle: int) -> Any:
-        noise, has_gaps, coarse, gain, shift, top, size, word = self.converter
-        place = unit * self.registers.shape[1] + start
-        raw = load(self.registers, place)
-        if len(noise):
-            run = load(noise, mix(np.uint64(self.now[LUCK]), place) >> np.uint64(52))
-            raw = add_saturating(raw, run & load(self.connected, place) if has_gaps else run)
-            raw = min(max(raw, -1 << word.bits - 1), (1 << word.bits - 1) - 1)
-        if size:  # in this form, the product's upper half is one instruction
-            upper = vector_of(vector_of(raw >> (coarse & 15), np.int16), np.int32) * gain >> 16
-            code = (vector_of(upper, np.int16) + (1 << shift >> 1)) >> (shift & 15)
-            raw = vector_of(min(max(code, -top), top - 1), self.registers.dtype.type) * size
-        return raw
+        return load(self.registers, unit * self.registers.shape[1] + start)
 
     def apply(self, unit: int, gain: int, x: Array, cycle: int) -> int:
-        travel, luck, row = self.travel, mix(self.key, cycle), unit * self.registers.shape[1]
-        writes = overflows = longest = total = 0
-        for start in range(0, len(x), WIDTH):
-            lit = load(x, start) != 0
-            while lit:
-                address = start + count_ones(~lit & (lit - np.uint64(1)))
-                lit &= lit - np.uint64(1)
-                asked = min(max(gain * x[address], -travel.most_pulses), travel.most_pulses)
-                pulses = min(max(asked * travel.pulses, -travel.most_pulses), travel.most_pulses)
-                position, is_stopped = _pulsed(self, row + address, pulses, luck)
-                if _has_pairs(self):
-                    other, stops = _pulsed(self, self.registers.size + row + address, -pulses, luck)
-                    position, is_stopped = (position - other) / 2, is_stopped | stops
-                self.registers[unit, address] = _reading(self, position)
-                writes, overflows = writes + 1, overflows + is_stopped
-                longest, total = max(longest, abs(pulses)), total + abs(pulses)
-        self.counters[WRITES] += writes
-        self.counters[WEIGHT_OVERFLOWS] += overflows
-        self.counters[PULSES] += total * (1 + _has_pairs(self))
-        return self.cycles + pulsing_cycles(longest, travel.cycles_each)
+        longest = 0
+        for start in range(0, len(x), CHUNK):
+            most = _ask(self, gain, x[start : start + CHUNK])
+            if most:
+                _pulse_chunk(self, unit, start, min(CHUNK, len(x) - start), most, cycle)
+            longest = max(longest, most)
+        return self.cycles + pulsing_cycles(longest, self.travel.cycles_each)
 
     def step(self, frame: int, cycle: int) -> int:
         """Let the devices age up to the moment."""
@@ -158,18 +109,66 @@ def _position(bank: DeviceBank, cell: int) -> float:
 
 
 @inlined
-def _pulsed(bank: DeviceBank, cell: int, pulses: int, luck: Any) -> tuple[float, bool]:
-    positions, memories, stamps, read_at = bank.cells
-    free, memories[cell] = moved(
-        bank.law, _position(bank, cell), memories[cell], pulses, cell, luck + np.uint64(cell) * _APART
-    )
-    positions[cell] = held = min(max(free, bank.travel.low), bank.travel.high)
-    if bank.travel.tick:
-        stamps[cell] = read_at[0]
-    return held, held != free
+def _ask(bank: DeviceBank, gain: int, x: Array) -> int:
+    """Note each device's pulses; give the most."""
+    asked, stopped, limit = bank.scratch[0], bank.scratch[1], float(bank.travel.most_pulses)
+    each, writes, most, total = float(gain * bank.travel.pulses), 0, 0, 0
+    for place in range(len(x)):
+        asked[place], stopped[place] = min(max(each * x[place], -limit), limit), 0
+        count: Any = abs(np.int32(asked[place]))
+        writes, most, total = writes + (count != 0), max(most, count), total + count
+    bank.counters[WRITES] += writes
+    bank.counters[PULSES] += total * (1 + _has_pairs(bank))
+    return most
 
 
 @inlined
-def _reading(bank: DeviceBank, position: float) -> int:
-    half = 1 << bank.converter.word.bits - 1
-    return min(max(int(np.rint(position * bank.travel.raw_each)), -half), half - 1)
+def _pulse_chunk(
+    bank: DeviceBank, unit: int, start: int, count: int, most: int, cycle: int
+) -> None:
+    positions, _, stamps, read_at = bank.cells
+    asked, stopped = bank.scratch[0], bank.scratch[1]
+    first = unit * bank.registers.shape[1] + start
+    for side in range(1 + _has_pairs(bank)):
+        own = first + side * bank.registers.size
+        for place in range(count if read_at[0] else 0):
+            if asked[place]:
+                positions[own + place], stamps[own + place] = (
+                    _position(bank, own + place),
+                    read_at[0],
+                )
+        luck = mix(mix(bank.key, cycle), own)
+        for turn in range(most if bank.is_stepwise else 1):
+            _pulse(bank, own, count, 1 - 2 * side, turn, bank.ring[ring_start(luck, turn) :])
+    row, ones = bank.registers[unit][start:], positions[first:]
+    others, share, overflows = positions[first + side * bank.registers.size :], side / 2, 0
+    for place in range(count):
+        reading = _reading(bank, ones[place] * (1 - share) - others[place] * share)
+        row[place], overflows = (
+            reading if asked[place] else row[place],
+            overflows + (stopped[place] != 0),
+        )
+    bank.counters[WEIGHT_OVERFLOWS] += overflows
+
+
+@inlined
+def _pulse(bank: DeviceBank, first: int, count: int, sign: int, turn: int, noise: Array) -> None:
+    """With no branch, so that the host can take several devices at once."""
+    positions, memories = bank.cells.positions[first:], bank.cells.memories[first:]
+    asked, stopped, reach = bank.scratch[0], bank.scratch[1], 1.0 if bank.is_stepwise else np.inf
+    for place in range(count):
+        old, kept, is_due = positions[place], memories[place], abs(asked[place]) > turn
+        pulses, cell = (
+            min(max(sign * asked[place], -reach), reach),
+            np.uint64(first) + np.uint64(place),
+        )
+        free, memory = moved(bank.law, old, kept, pulses, cell, noise[place])
+        held = min(max(free, bank.travel.low), bank.travel.high)
+        positions[place], memories[place] = held if is_due else old, memory if is_due else kept
+        stopped[place] += is_due & (held != free)
+
+
+@inlined
+def _reading(bank: DeviceBank, position: float) -> Any:
+    highest = float(bank.travel.highest)
+    return np.int32(min(max(np.rint(position * bank.travel.raw_each), -1 - highest), highest))

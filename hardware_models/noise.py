@@ -4,6 +4,7 @@ Nothing here keeps state or uses NumPy's generators, so results depend on neithe
 calls nor a library's version. The mixer is SplitMix64's (Steele, Lea and Flood, 2014).
 """
 
+import functools
 import hashlib
 from statistics import NormalDist
 from typing import Any
@@ -48,14 +49,19 @@ def normal_at(key: Any, element: int, counter: int) -> float:
     return float(radius * np.cos(2 * np.pi * uniform_at(key, element, 2 * counter + 1)))
 
 
-# The middles of 4,096 slices of equal chance; they reach 3.67 standard deviations.
-QUANTILES = np.array([NormalDist().inv_cdf((each + 0.5) / 4096) for each in range(4096)])
+RING = 4096
+
+
+@functools.lru_cache(8)
+def normal_ring(key: np.uint64, run: int) -> Array:
+    """The middles of 4,096 slices of equal chance, shuffled, from which runs so long are taken."""
+    middles = [NormalDist().inv_cdf((each + 0.5) / RING) for each in range(RING)]
+    return np.resize(np.take(middles, permutations(key, 1, RING)[0]), RING + run)
 
 
 @inlined
-def quick_normal(key: Any, counter: int) -> float:
-    """A standard normal number, from a table."""
-    return float(QUANTILES[mix(key, counter) >> np.uint64(52)])
+def ring_start(key: Any, counter: int) -> int:
+    return int(mix(key, counter) >> np.uint64(52))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A program's [device], made ready for one machine's registers."""
 
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from emulator.program.kinds import DEVICES
 from emulator.program.quantities import hertz
 from emulator.program.schema import Program
 from hardware_models import noise
-from hardware_models.device_bank import Cells, Converter, DeviceBank, Travel, pulsing_cycles
+from hardware_models.device_bank import CHUNK, Cells, DeviceBank, Travel, pulsing_cycles
 from hardware_models.devices.laws import Lot
-from hardware_models.vectors import Array
+from hardware_models.read_path import GappedReads, NoisyReads, converted
+from hardware_models.vectors import WIDTH, Array, aligned_zeros
+from hardware_models.weight_bank import Bank
 from hardware_models.words import Word
 
 
@@ -32,6 +34,7 @@ def travel_of(program: Program) -> Travel:
         float(low),
         float(low + levels),
         2 ** keys.fraction_bits_on(bits) / keys.pulses,
+        (1 << bits - 1) - 1,
         keys.pulses,
         most,
         keys.pulse_seconds * clock,
@@ -70,11 +73,7 @@ class Devices:
         self.key = noise.stream_key(program.seed, "pulses")
         self.lowest = max(word.lowest, round(travel.low * travel.raw_each))
         self.highest = min(word.highest, round(travel.high * travel.raw_each))
-        span = (travel.high - travel.low) * travel.raw_each
-        ring = noise.stream_key(program.seed, "read noise ring")
-        self.converter = Converter.of(
-            word, span / 2, keys.converter_bits, keys.read_noise * span, ring, program.decision.sources != "all"
-        )
+        self._word, self._has_gaps = word, program.decision.sources != "all"
 
     @property
     def state(self) -> dict[str, tuple[Any, int]]:
@@ -132,9 +131,25 @@ class Devices:
             cells,
             self.law,
             self.travel,
-            self.converter,
+            not getattr(self.law, "adds_up", False),
+            noise.normal_ring(self.key, CHUNK),
+            aligned_zeros((2, CHUNK), np.float64),
             cycles,
             self.key,
             now,
             counters,
         )
+
+    def as_read(self, bank: DeviceBank) -> Bank:
+        """The bank as the adders meet it."""
+        keys, word, dtype = self.keys, self._word, bank.registers.dtype
+        span, path = (self.travel.high - self.travel.low) * self.travel.raw_each, cast(Any, bank)
+        if keys.read_noise:
+            ring = np.rint(noise.normal_ring(self.key, WIDTH) * keys.read_noise * span)
+            path = NoisyReads(
+                path, ring.clip(-word.highest, word.highest).astype(dtype), word.highest, bank.now
+            )
+            path = GappedReads(path, bank.connected) if self._has_gaps else path
+        if keys.converter_bits:
+            path = converted(path, word, span / 2, keys.converter_bits, dtype)
+        return cast(Bank, path)

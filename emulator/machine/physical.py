@@ -206,7 +206,10 @@ class PhysicalLayer(Rerun, DecisionLayer):
             if ports.standing_at is None
             else (OffTheClock(now, self._luck, ports.first_frame),)
         )
-        adders = self._adders(bank, bus.x, sums, inputs.peak, ports.counters)
+        as_read = (
+            self.devices.as_read(bank) if self.devices and isinstance(bank, DeviceBank) else bank
+        )
+        adders = self._adders(as_read, bus.x, sums, inputs.peak, ports.counters)
         stages: list[Parts] = [
             (*moment, bus, adders),
             (comparator := self._comparator(sums, ports),),
@@ -222,9 +225,9 @@ class PhysicalLayer(Rerun, DecisionLayer):
         busy = np.zeros(len(stages), np.int64) if ports.busy is None else ports.busy
         cycles, *_, used = ports.journal or Journal.with_room(0)
         timed: list[Parts] = [
-            (Timed((linked(parts),), busy[n:], cycles, used),) for n, parts in enumerate(stages)
+            (Timed(parts, busy[n:], cycles, used),) for n, parts in enumerate(stages)
         ]
-        return Assembly(timed, sums, frame, passing, bus.x, bank, requests)
+        return Assembly(timed, sums, frame, passing, bus.x, as_read, requests)
 
     @property
     def _luck(self) -> Any:

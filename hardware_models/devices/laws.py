@@ -19,11 +19,12 @@ class Lot(NamedTuple):
 
 class Law(Protocol):
     def moved(
-        self, position: float, memory: float, pulses: int, cell: int, luck: Any
+        self, position: float, memory: float, pulses: float, cell: Any, noise: float
     ) -> tuple[float, float]:
-        """The position after some pulses, down if negative, and a number to keep until the next.
+        """The position after a pulse of ±1, and a number to keep until the next.
 
-        `luck` is a key for `noise.quick_normal`. The bank holds the result within the end stops.
+        `noise` is standard normal. The bank holds the result within the end stops. A law whose
+        `adds_up` is true is given any number of pulses at once.
         """
         ...
 
@@ -34,9 +35,9 @@ class Law(Protocol):
 
 @by_part
 def moved(
-    law: Law, position: float, memory: float, pulses: int, cell: int, luck: Any
+    law: Law, position: float, memory: float, pulses: float, cell: Any, noise: float
 ) -> tuple[float, float]:
-    return law.moved(position, memory, pulses, cell, luck)
+    return law.moved(position, memory, pulses, cell, noise)
 
 
 @by_part

@@ -13,44 +13,57 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hardware_models.devices.laws import Lot
-from hardware_models.kernels import inlined
-from hardware_models.noise import quick_normal
+from hardware_models.kernels import by_part
 from hardware_models.vectors import Array
 
-PLACE, UP, DOWN = range(3)
+_INTERVALS = 4096  # into which a measured table is cut, so that no search is needed
 
 
-@inlined
-def _step_at(table: Array, column: int, position: float) -> float:
-    below, above = 0, len(table) - 1
-    while above - below > 1:
-        middle = (below + above) >> 1
-        below, above = (middle, above) if table[middle, PLACE] <= position else (below, middle)
-    first, last = table[below, PLACE], table[above, PLACE]
-    share = min(max((position - first) / (last - first), 0), 1)
-    return float(table[below, column] + share * (table[above, column] - table[below, column]))
+class Line(NamedTuple):
+    """A step of `up` + `up_slope` * position, or likewise down."""
+
+    up: float
+    up_slope: float
+    down: float
+    down_slope: float
+
+    def step_at(self, position: float, is_up: bool) -> float:
+        rising, falling = self.up + self.up_slope * position, self.down + self.down_slope * position
+        return rising if is_up else falling
+
+
+class Measured(NamedTuple):
+    sizes: Array  # of a step down, then of one up, at each interval's ends
+    low: float
+    intervals_each: float
+
+    def step_at(self, position: float, is_up: bool) -> float:
+        along = (position - self.low) * self.intervals_each
+        whole: Any = min(max(np.int64(along), 0), _INTERVALS - 1)
+        place = np.uint64(whole + is_up * (_INTERVALS + 1))
+        first, last = self.sizes[place], self.sizes[place + np.uint64(1)]
+        return float(first + (along - whole) * (last - first))
+
+
+@by_part
+def step_at(response: Line | Measured, position: float, is_up: bool) -> float:
+    return response.step_at(position, is_up)
 
 
 class Memristor(NamedTuple):
-    table: Array  # with no rows for constant steps
+    response: Line | Measured
     gains: Array
     pulse_noise: float
     exponents: Array
     onset: float
     open_circuit: float  # the position at which G would be 0
+    adds_up: bool
 
     def moved(
-        self, position: float, memory: float, pulses: int, cell: int, luck: Any
+        self, position: float, memory: float, pulses: float, cell: Any, noise: float
     ) -> tuple[float, float]:
-        gain = self.gains[cell]
-        if not (len(self.table) or self.pulse_noise):
-            return position + gain * pulses, memory
-        for pulse in range(abs(pulses)):
-            step = 1.0 if pulses > 0 else -1.0
-            if len(self.table):
-                step = _step_at(self.table, UP if pulses > 0 else DOWN, position)
-            position += step * gain * (1 + self.pulse_noise * quick_normal(luck, pulse))
-        return position, memory
+        step = step_at(self.response, position, pulses > 0) * self.gains[cell]
+        return position + pulses * step * (1 + self.pulse_noise * noise), memory
 
     def aged(self, position: float, seconds: float, cell: int) -> float:
         kept = (1 + seconds / self.onset) ** -self.exponents[cell]
@@ -60,27 +73,24 @@ class Memristor(NamedTuple):
 def memristor(lot: Lot) -> Memristor:
     keys, (least, most) = lot.keys, lot.keys.conductance_range
     pulses_each = (lot.high - lot.low) / (most - least)  # for a unit of conductance
-    table = np.zeros((0, 3))
+    is_soft = keys.response == "soft-bounds"
+    response: Line | Measured = Line(1.0, -is_soft / lot.high, 1.0, -is_soft / lot.low)
     if keys.steps:
-        table = (np.array(sorted(keys.steps), float) - [least, 0, 0]) * pulses_each + [
-            lot.low,
-            0,
-            0,
-        ]
-        table[:, DOWN] = -np.abs(table[:, DOWN])
-    elif keys.response == "soft-bounds":
-        span = lot.high - lot.low
-        table = np.array([[lot.low, span / lot.high, 0], [lot.high, 0, span / lot.low]])
+        places, *steps = np.abs(sorted(keys.steps)).T
+        ends = np.linspace(least, most, _INTERVALS + 1)
+        sizes = np.concatenate([np.interp(ends, places, each) for each in reversed(steps)])
+        response = Measured(sizes * pulses_each, lot.low, _INTERVALS / (lot.high - lot.low))
 
     def spread(mean: float, share: float, use: str) -> Array:
         values: Array = np.maximum(0, mean * (1 + share * lot.normal(use)))
         return values
 
     return Memristor(
-        table,
+        response,
         spread(1, keys.device_spread, "step"),
         float(keys.pulse_noise),
         spread(keys.drift, keys.drift_spread, "drift"),
         keys.onset_seconds,
         lot.low - least * pulses_each,
+        not (is_soft or keys.steps or keys.pulse_noise),
     )

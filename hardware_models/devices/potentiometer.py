@@ -16,9 +16,10 @@ from hardware_models.devices.laws import Lot
 class Potentiometer(NamedTuple):
     play: float  # each way from the middle of the slack
     decay_rate: float
+    adds_up: bool = True
 
     def moved(
-        self, position: float, memory: float, pulses: int, cell: int, luck: Any
+        self, position: float, memory: float, pulses: float, cell: Any, noise: float
     ) -> tuple[float, float]:
         slack = min(max(memory + pulses, -self.play), self.play)
         return position + (memory + pulses - slack), slack
