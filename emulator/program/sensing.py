@@ -176,10 +176,12 @@ class FrontEnd(Section):
 
 
 class Stimuli(Section):
-    """Optional: generated pictures, in place of `training.data`."""
+    """Optional: generated pictures or points, in place of `training.data`."""
 
-    kind: Figures = Field(
-        default="letters", description="What is drawn; `training.classes` chooses among them."
+    kind: Literal[Figures, "points"] = Field(
+        default="letters",
+        description="`letters`, `shapes` or `bars`, among which `training.classes` chooses; or "
+        "`points`, with random labels and random whole coordinates within ±1,000.",
     )
     count: Annotated[int, between(2, 10**7)] = Field(
         default=1000, description="How many to train on."
@@ -195,6 +197,13 @@ class Stimuli(Section):
         default=10, description="Largest turn each way, in degrees."
     )
     noise: Share = Field(default=0.02, description="The share of cells that are inverted.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in ("shift", "rotation", "noise"):
+            if self.kind == "points" and self.gives(key):
+                raise ValueError(f'stimuli.{key} belongs to pictures, not to kind = "points"')
+        return self
 
 
 class Scene(Section):

@@ -142,11 +142,15 @@ def frames_file_in(folder: Path, *, testing: bool) -> Path | None:
     return folder / name if name else None
 
 
+def labels_beside(path: Path) -> Path | None:
+    name = _labels_for(path.name, _array_names(path.parent)) if is_array_file(path) else None
+    return path.with_name(name) if name else None
+
+
 def with_labels_beside(
     path: Path, frames: Array, known: Layout | None, *, labelled: bool
 ) -> ArraySource:
-    labels_name = _labels_for(path.name, _array_names(path.parent))
-    labels = read_array(path.with_name(labels_name)) if labels_name else None
+    labels = read_array(beside) if (beside := labels_beside(path)) else None
     return _source(path.name, frames, labels, known, labelled)
 
 

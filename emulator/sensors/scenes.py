@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from emulator.errors import InputError
 from emulator.frames import Batch, Layout
 from emulator.program.quantities import seconds
 from emulator.program.schema import Program
@@ -30,6 +31,8 @@ class SceneSource(Source):
     def __init__(self, program: Program, classes: Sequence[object] | None, stream: str) -> None:
         self.program, self.keys, self._stream = program, program.scene or Scene(), stream
         kind = self.keys.kind or (program.stimuli.kind if program.stimuli else "shapes")
+        if kind == "points":
+            raise InputError("random points make no scene: give scene.kind")
         self.painter = Painter(program, kind, classes or program.training.classes)
         super().__init__("scene", Layout("picture", tuple(self.painter.shape), white=1))
 

@@ -1,5 +1,6 @@
-"""Generated pictures: figures that are shifted, turned and speckled at random."""
+"""Generated stimuli: figures that are shifted, turned and speckled at random, or random points."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from hardware_models.vectors import Array
 
 _DEFAULT_SHAPE = [20, 20]
 _HALF_STROKE = 0.055  # of the retina's side
+_FURTHEST = 1000  # a point's coordinates take so many values that few points share a plane
 
 
 class Painter:
@@ -91,7 +93,22 @@ def _generate(program: Program, keys: Stimuli, count: int, stream: str) -> tuple
     return painter.draw(which, poses, keys.noise, key), painter.names[which]
 
 
+def _points(program: Program, count: int, stream: str) -> ArraySource:
+    shape, classes = program.retina.shape, np.array(program.training.classes or [0, 1], object)
+    if not shape:
+        raise InputError('stimuli.kind = "points" needs retina.shape, such as [10] for 10 inputs')
+    require_memory(24 * count * math.prod(shape), "the generated points")
+    draws = noise.uniform(
+        noise.stream_key(program.seed, f"{stream} points"), count, 1 + math.prod(shape)
+    )
+    points = (draws[:, 1:] * (2 * _FURTHEST + 1)).astype(np.int16) - _FURTHEST
+    labels = classes[(draws[:, 0] * len(classes)).astype(int)]
+    return ArraySource("points", points.reshape(count, *shape), labels)
+
+
 def training_stimuli(program: Program, keys: Stimuli) -> ArraySource:
+    if keys.kind == "points":
+        return _points(program, keys.count, "training")
     return ArraySource(keys.kind, *_generate(program, keys, keys.count, "training"), white=1)
 
 
@@ -99,6 +116,8 @@ def unseen_stimuli(program: Program, keys: Stimuli) -> ArraySource | None:
     """Test pictures, none of which equals a training picture."""
     if not keys.test:
         return None
+    if keys.kind == "points":
+        return _points(program, keys.test, "test")
     seen = {picture.tobytes() for picture in _generate(program, keys, keys.count, "training")[0]}
     pictures, labels = _generate(program, keys, keys.test, "test")
     unseen = np.array([picture.tobytes() not in seen for picture in pictures])
