@@ -1,0 +1,1 @@
+"""Experiments: a grid of programs and seeds, run on many workers."""
