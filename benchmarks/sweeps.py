@@ -34,10 +34,10 @@ def main() -> None:
             }
             seconds = best_seconds(jobs, rounds=2)
             points = len(one.read_text("utf-8").splitlines()) - 1
+            files = "identical" if one.read_bytes() == two.read_bytes() else "DIFFERENT"
             print(
                 f"{arguments[0]}, {points:,} points: one worker {seconds['one']:.1f} s, two "
-                f"{seconds['two']:.1f} s, {seconds['one'] / seconds['two']:.2f}× as fast; the files "
-                + ("are identical" if one.read_bytes() == two.read_bytes() else "DIFFER")
+                f"{seconds['two']:.1f} s: {seconds['one'] / seconds['two']:.2f}×, {files} files"
             )
 
 

@@ -1,5 +1,6 @@
 """The command `sweep`."""
 
+import logging
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -113,6 +114,8 @@ def _run(
     from emulator.sweeps.runner import run_sweep
     from emulator.views.sweep_text import progress_text
 
+    for name in ("distributed.client", "tornado.application") if scheduler else ():
+        logging.getLogger(name).disabled = True  # pages of tracebacks for one lost connection
     start = time.monotonic()
     with terminal.progress() as report:
 

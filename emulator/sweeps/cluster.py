@@ -22,7 +22,7 @@ from emulator.sweeps.plans import Point
 from emulator.sweeps.points import DIED, Result, failure, reason_of, run_point
 
 MAX_SENT_BYTES = 2**30  # of one input, which the scheduler holds in memory
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _CLOSE_SECONDS = 10, 2
 _IN_FLIGHT = 2048  # points; more would only slow the scheduler
 _AT_ONCE, _PAUSE = 64, 0.02  # points handed in between looks at the results, and seconds
 _unpacking = threading.Lock()
@@ -80,18 +80,26 @@ def _send(client: Any, given: Input) -> Any:
 def _connected(address: str) -> Iterator[Any]:
     dask = _dask()
     try:
+        dask.comm.get_address_host(address)  # a client for a malformed one is slow to close
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers there: {error}") from None
-    with client:
-        try:
-            versions = {client.run_on_scheduler(emulator_digest)}
-            versions |= {*client.run(emulator_digest, on_error="ignore").values()}
-        except Exception as error:  # whatever the other side raised, such as an ImportError
-            raise InputError(f"{address}: the cluster cannot run neurocomputer: {error}") from None
-        if versions != {emulator_digest()}:
-            raise InputError(f"{address}: the cluster has another version of neurocomputer")
+    try:
+        _require_same_version(client, address)
         yield client
+    finally:
+        with contextlib.suppress(Exception):  # one that has lost its scheduler can fail to close
+            client.close(timeout=_CLOSE_SECONDS)
+
+
+def _require_same_version(client: Any, address: str) -> None:
+    try:
+        versions = {client.run_on_scheduler(emulator_digest)}
+        versions |= {*client.run(emulator_digest, on_error="ignore").values()}
+    except Exception as error:  # whatever the other side raised, such as an ImportError
+        raise InputError(f"{address}: the cluster cannot run neurocomputer: {error}") from None
+    if versions != {emulator_digest()}:
+        raise InputError(f"{address}: the cluster has another version of neurocomputer")
 
 
 def run_on_cluster(
@@ -101,9 +109,9 @@ def run_on_cluster(
     dask = _dask()
     with _connected(address) as client:
         inputs = {each for point in points for each in point.setting.inputs}
-        parcels = {each: _send(client, each) for each in inputs}
-        as_they_end = functools.partial(_as_they_end, client, parcels, on_no_workers)
         try:
+            parcels = {each: _send(client, each) for each in inputs}
+            as_they_end = functools.partial(_as_they_end, client, parcels, on_no_workers)
             suspects = []
             for point, result in as_they_end(points):
                 if result is None:
@@ -136,9 +144,11 @@ def _as_they_end(
         if not running:
             return
         if not ended.has_ready():
+            if client.status != "running":
+                raise CancelledError
             if time.monotonic() >= next_look:
                 next_look = time.monotonic() + 1
-                if client.status == "running" and not client.nthreads():
+                if not client.nthreads():
                     on_no_workers()
             time.sleep(_PAUSE)
         for future, outcome in ended.next_batch(block=False):

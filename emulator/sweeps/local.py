@@ -14,12 +14,14 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from multiprocessing import resource_tracker
 from typing import Any
 
 import joblib
 import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from emulator.loader.interrupts import deferred_interrupt
 from emulator.sweeps.plans import Point
 from emulator.sweeps.points import DIED, Result, failure, run_point
 
@@ -46,13 +48,13 @@ def run_locally(
         def start_next(worker: Any = None) -> None:
             if not waiting:
                 return
-            if worker is None:
+            if not (is_running := worker is not None):
                 worker = ProcessPoolExecutor(
                     1, initializer=_prepare_worker, initargs=(os.getpid(),), env=environment
                 )
                 stack.callback(worker.shutdown, kill_workers=True)
             try:
-                with _unheard_by_children():
+                with contextlib.nullcontext() if is_running else _unheard_by_children():
                     future = worker.submit(run_point, waiting[0])
             except BrokenProcessPool:  # it died while idle
                 start_next()
@@ -82,11 +84,15 @@ def _unheard_by_children() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
+    resource_tracker.ensure_running()  # which lifts the block, the first time
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    with deferred_interrupt() as pressed:
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    if pressed.is_set():
+        raise KeyboardInterrupt
 
 
 def _prepare_worker(parent: int) -> None:

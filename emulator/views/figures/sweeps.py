@@ -21,6 +21,7 @@ from emulator.views.drawing import BLUE, GREY, PALETTE, axes, literal, plain
 _COST_NAMES = {"bits": "bits stored", "cycles": "cycles an answer", "energy": "energy an answer"}
 _MARKERS = "osD^v"
 _MOST_TICKS, _MOST_IN_LEGEND = 12, 16
+_LETTER_WIDTH = 0.022  # as a share of a front's axes
 
 
 def sweep_curves(
@@ -98,8 +99,11 @@ def _name_front(ax: Axes, front: list[Mean], cost: str, keys: list[str]) -> None
         within = (ax.transScale + ax.transLimits).transform(place)
         if all((np.abs(within - other) > (0.16, 0.05)).any() for other in taken):
             taken.append(within)
-            style: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "size": 8}
-            ax.annotate(_name(each, keys), place, (-2, 4), **style).set_in_layout(False)
+            name = _name(each, keys)
+            has_room = within[0] > len(name) * _LETTER_WIDTH
+            offset, side = ((-3, 4), "right") if has_room else ((5, -11), "left")
+            text = ax.annotate(name, place, offset, textcoords="offset points", ha=side, size=8)
+            text.set_in_layout(False)
 
 
 def _varying(sweep: Sweep) -> list[str]:
