@@ -18,6 +18,7 @@ from hardware_models.counters import new_counters
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
+_SHARED_FRAMES = 1024
 Process = Generator[simpy.Event, Any, Any]
 
 
@@ -56,7 +57,10 @@ class Engine(ABC):
     @classmethod
     def quantum_for(cls, hardware: Hardware) -> int:
         """How many frames to show between looks at progress and Ctrl-C."""
-        return max(1, cls.work_per_quantum // (hardware.work + cls.work_per_frame))
+        frames = max(1, cls.work_per_quantum // (hardware.work + cls.work_per_frame))
+        # A large plugboard is quick for its work, and needs many frames to share among threads.
+        is_large = cls.is_compiled and hardware.association and frames < _SHARED_FRAMES
+        return min(_SHARED_FRAMES, 12 * frames) if is_large else frames
 
     @property
     def quantum(self) -> int:
@@ -67,27 +71,28 @@ class Engine(ABC):
         self, env: simpy.Environment, order: Array, labels: Array, tally: Tally, journal: Journal
     ) -> Process:
         """Show the frames numbered in `order` until the tally converges; return how many."""
-        shown = 0
+        shown, circuit, repeats = 0, self._kept_circuit, self.feed.repeats
         for inputs, rows, examples in self.feed.showing(order):
-            circuit = self._kept_circuit
             if circuit is None:
-                taught = labels if self.feed.keeps else labels[examples]
                 ports = Ports(
                     np.empty(len(inputs), np.int32),
                     self.hardware.counters,
-                    taught,
+                    labels if repeats else labels[order],
                     journal,
                     first_frame=self.hardware.frame,
                 )
                 circuit = self.hardware.connect(inputs, ports, live=True)
-                self._kept_circuit = circuit if self.feed.keeps else None
+                self._kept_circuit = circuit if repeats else None
             shown += yield from self._teach(env, circuit, rows, examples, tally)
             if tally.counts[CONVERGED]:
                 break
         return shown
 
-    def answer(self, *, live: bool = False, sums: bool = False) -> Reply:
-        """Answer every frame, off the machine's clock and changing nothing in it."""
+    def answer(self, *, live: bool = False, sums: bool = False, first: int = 0) -> Reply:
+        """Answer every frame, off the machine's clock and changing nothing in it.
+
+        `first` is how many of their source came before them.
+        """
         reply = self._blank_reply(sums)
         for block, inputs in self.feed.in_blocks():
             part = Reply(
@@ -95,7 +100,13 @@ class Engine(ABC):
                 None if reply.sums is None else reply.sums[block],
                 reply.counters,
             )
-            self._answer_rows(inputs, np.arange(len(inputs), dtype=np.int32), part, live)
+            self._answer_rows(
+                inputs,
+                np.arange(len(inputs), dtype=np.int32),
+                part,
+                live,
+                first + (block.start or 0),
+            )
         return reply
 
     def stream(
@@ -129,9 +140,13 @@ class Engine(ABC):
         trace = np.empty((frames, units), np.int64) if sums else None
         return Reply(np.empty(frames, np.int32), trace, new_counters())
 
-    def _answer_rows(self, inputs: Signals, rows: Array, reply: Reply, live: bool) -> None:
+    def _answer_rows(
+        self, inputs: Signals, rows: Array, reply: Reply, live: bool, first: int = 0
+    ) -> None:
         def share(start: int, stop: int) -> Array:
-            ports = Ports(reply.answers, new_counters())
+            ports = Ports(
+                reply.answers, new_counters(), first_frame=first, standing_at=self.hardware.cycle
+            )
             self._answer(
                 self.hardware.connect(inputs, ports, live=live).probed(reply.sums), rows[start:stop]
             )

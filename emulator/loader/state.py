@@ -14,10 +14,26 @@ _RULE_KEYS = (
     "decision",
     "pipeline",
     "layers",
+    "distortions",
+    "device",
     "seed",
     *(
         f"training.{key}"
-        for key in ("step", "margin", "rivals", "shuffle", "until", "pocket", "schedule")
+        for key in (
+            "step",
+            "rule",
+            "system",
+            "batch",
+            "slope",
+            "options",
+            "margin",
+            "reserve",
+            "rivals",
+            "shuffle",
+            "until",
+            "pocket",
+            "schedule",
+        )
     ),
 )
 
