@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from scipy import optimize, stats
 
 import emulator
+from emulator.program.kinds import PERCEPTRON_RULES, Kind
 from emulator.sensors.stimuli import training_stimuli
 from emulator.sweeps.capacity import separable_share
 from emulator.sweeps.plans import bundled_sweeps, plan_sweep
@@ -173,6 +175,33 @@ def test_the_command_on_a_sweep_file(command):
     assert [(row["measure"], row["mean"]) for row in means] == [("train_accuracy", "1.0")] * 2
     assert "training.margin" in Path("curve.svg").read_text()
     assert Path("front.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_devices_from_files(tmp_path):
+    (steps := tmp_path / "steps.csv").write_text("g,set,reset\n0,0.02,0.001\n1,0.001,0.02\n")
+    (mine := tmp_path / "mine.toml").write_text('[device]\nsteps = "steps.csv"\ndrift = 0.1\n')
+    keys = {"training.epochs": 3, "training.pocket": False}
+    arguments = ("iris", {"device.age": "1 h,1 y", "device": f"none,{mine}"}, 1, keys)
+    rows = here(*arguments).rows
+    assert [row["pulses"] for row in rows[::2]] == [0, 0]
+    lesson = emulator.build("iris", keys | {"device": str(mine), "device.age": "1 y"}).train()
+    assert rows[3]["pulses"] == lesson.pulses > 0
+    assert rows[3]["test_accuracy"] == pytest.approx(lesson.test_accuracy)
+    before = plan_sweep(*arguments).points
+    steps.write_text(steps.read_text().replace("0.02", "0.03"))
+    pairs = zip(before, plan_sweep(*arguments).points, strict=True)
+    assert [old.fingerprint == new.fingerprint for old, new in pairs] == [True, False] * 2
+
+
+def test_a_users_own_rule_reaches_the_workers(tmp_path, monkeypatch):
+    source = "from hardware_models.rules.forced import forced\ndef make(w): return forced(w)\n"
+    (path := tmp_path / "mine.py").write_text(source)
+    monkeypatch.setitem(PERCEPTRON_RULES, "mine", Kind(runpy.run_path(str(path))["make"]))
+    found = emulator.sweep("textbook", {"training.rule": "mine,forced"}, workers=1)
+    assert found.rows[0]["corrections"] == found.rows[1]["corrections"] > 5
+    path.write_text(source + "# changed\n")
+    (point,) = plan_sweep("textbook", {"training.rule": "mine"}).points
+    assert point.fingerprint not in found.results
 
 
 def test_arrays_as_data():

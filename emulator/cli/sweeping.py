@@ -1,7 +1,6 @@
 """The command `sweep`."""
 
 import logging
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -112,15 +111,15 @@ def _run(
     plan: "Plan", out: Path, restart: bool, workers: int | None, scheduler: str | None
 ) -> "emulator.Sweep":
     from emulator.sweeps.runner import run_sweep
-    from emulator.views.sweep_text import progress_text
+    from emulator.views.sweep_text import ProgressText
 
     for name in ("distributed.client", "tornado.application") if scheduler else ():
         logging.getLogger(name).disabled = True  # pages of tracebacks for one lost connection
-    start = time.monotonic()
+    text_of = ProgressText()
     with terminal.progress() as report:
 
         def on_progress(now: "SweepProgress") -> None:
-            report(progress_text(now, time.monotonic() - start), now.done, now.total)
+            report(text_of(now), now.done, now.total)
 
         try:
             return run_sweep(

@@ -25,6 +25,7 @@ from emulator.program.reading import (
 )
 from emulator.program.schema import DATA_KEYS, PATH_KEYS
 from emulator.sweeps.inputs import Input, digest_of, emulator_digest, relocated
+from emulator.sweeps.own_kinds import OwnKind, own_kinds_in
 from emulator.sweeps.values import MAX_POINTS, plain_value, values_of
 
 Given = PathLike | Mapping[str, Any]
@@ -49,6 +50,7 @@ class Setting:
     inputs: tuple[Input, ...] = ()
     digest: str = ""
     own_seed: int = 0
+    own_kinds: tuple[OwnKind, ...] = ()
     refusal: str | None = None  # why there is no such program
 
 
@@ -156,10 +158,12 @@ def _setting(
         }
         if read.clock.gives("technology"):
             read_technology(read.clock.technology)  # to refuse it before the lesson
-        digest = digest_of([emulator_digest(), relocated(tree, contents_of)])
+        kinds = tuple(own_kinds_in(read))
+        code = [emulator_digest(), *(kind.digest for kind in kinds)]
+        digest = digest_of([code, relocated(tree, contents_of)])
     except InputError as error:
         return Setting(values, digest=digest_of(str(error)), refusal=str(error))
-    return Setting(values, name, tree, tuple(inputs), digest, read.seed)
+    return Setting(values, name, tree, tuple(inputs), digest, read.seed, kinds)
 
 
 def _read(given: Given) -> tuple[Given, SweepFile]:

@@ -12,7 +12,10 @@ from emulator.sweeps.inputs import relocated
 from emulator.sweeps.plans import Point
 
 Result = dict[str, Any]  # by column; what does not apply is left out
-_OF_LESSON = ("epochs", "frames", "corrections", "cycles", "seconds", "writes", "weight_overflows")
+_OF_LESSON = (
+    *("epochs", "frames", "corrections", "cycles", "seconds"),
+    *("writes", "pulses", "weight_overflows", "lost_updates"),
+)
 _OF_TIMING = (
     *("cycles_per_answer", "cycles_per_correction", "joules_per_answer", "joules_per_correction"),
     *("max_clock_hz", "area"),
@@ -36,6 +39,8 @@ def run_point(point: Point, copies: Mapping[Path, Path] | None = None) -> Result
     setting = point.setting
     tree = relocated(setting.tree, lambda path: str(copies[Path(path)]) if copies else path)
     try:
+        for kind in setting.own_kinds:
+            kind.install()
         program = checked(setting.name, tree | {"seed": point.seed})
         result = _measured(Machine(setting.name, program))
         for each in () if copies else setting.inputs:

@@ -1,6 +1,7 @@
 """A sweep as text, as JSON and as a summary in CSV."""
 
 import datetime
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,15 +20,25 @@ from emulator.views.timing_text import table_lines
 _MOST_ROWS, _MOST_NOTES = 60, 10
 
 
-def progress_text(now: SweepProgress, seconds: float) -> str:
-    text = f"{now.done:,} of {counted(now.total, 'point')}"
-    text += f", {now.failed:,} failed" * bool(now.failed)
-    if not now.has_workers:
-        return f"{text}; waiting for a worker"
-    if (run := now.done - now.resumed - now.failed) <= 0:
-        return text
-    left = datetime.timedelta(seconds=round(seconds / run * (now.total - now.done)))
-    return f"{text}; about {left} to go"
+class ProgressText:
+    """The pace is taken from the first result on, as that one waits for workers and compiling."""
+
+    def __init__(self) -> None:
+        self._before: int | None = None  # points that were done at the start
+        self._first: tuple[float, int] | None = None
+
+    def __call__(self, now: SweepProgress) -> str:
+        text = f"{now.done:,} of {counted(now.total, 'point')}"
+        text += f", {now.failed:,} failed" * bool(now.failed)
+        self._before = now.done if self._before is None else self._before
+        if not now.has_workers:
+            return f"{text}; waiting for a worker"
+        if self._first is None:
+            self._first = (time.monotonic(), now.done) if now.done > self._before else None
+            return text
+        pace = (time.monotonic() - self._first[0]) / (now.done - self._first[1])
+        left = datetime.timedelta(seconds=round(pace * (now.total - now.done)))
+        return f"{text}; about {left} to go"
 
 
 def notes(found: Sweep) -> list[str]:
