@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import best_seconds
 
-_GRID = ("letters", "--vary", "decision.weight_bits=3..8", "--seeds", "60")
+_GRID = ("letters", "--vary", "decision.weight_bits=3..8", "--seeds", "200")
 _TINY = ("textbook", "--seeds", "2000")
 
 
@@ -32,7 +32,7 @@ def main() -> None:
                 "one": partial(_sweep, arguments, 1, one),
                 "two": partial(_sweep, arguments, 2, two),
             }
-            seconds = best_seconds(jobs, rounds=2)
+            seconds = best_seconds(jobs, rounds=1)
             points = len(one.read_text("utf-8").splitlines()) - 1
             files = "identical" if one.read_bytes() == two.read_bytes() else "DIFFERENT"
             print(
