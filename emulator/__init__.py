@@ -21,6 +21,10 @@ if TYPE_CHECKING:
         build,
         load,
     )
+    from emulator.ecosystem.estimators import NeurocomputerClassifier as NeurocomputerClassifier
+    from emulator.ecosystem.estimators import NeurocomputerRegressor as NeurocomputerRegressor
+    from emulator.ecosystem.importing import import_weights, register_inputs
+    from emulator.plugins import add_device, add_rule, add_source, load_plugin
     from emulator.rtl.vectors import write_vectors
     from emulator.rtl.verilog import write_verilog
     from emulator.simplifying.simplifier import simplify
@@ -38,10 +42,16 @@ __all__ = [
     "Machine",
     "StreamReport",
     "TimedAnswers",
+    "add_device",
+    "add_rule",
+    "add_source",
     "build",
     "diagnose",
     "figures",
+    "import_weights",
     "load",
+    "load_plugin",
+    "register_inputs",
     "simplify",
     "size_for",
     "timing",
@@ -51,8 +61,13 @@ __all__ = [
     "write_verilog",
 ]
 _HOMES = {
+    **dict.fromkeys(("add_device", "add_rule", "add_source", "load_plugin"), "plugins"),
     "Debugger": "analyses.debugger",
+    "NeurocomputerClassifier": "ecosystem.estimators",  # not in __all__, as they need an extra
+    "NeurocomputerRegressor": "ecosystem.estimators",
     "diagnose": "analyses.diagnosis",
+    "import_weights": "ecosystem.importing",
+    "register_inputs": "ecosystem.importing",
     "simplify": "simplifying.simplifier",
     "size_for": "analyses.sizing",
     "timing": "analyses.timing",
@@ -67,6 +82,6 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `neurocomputer --help` does not wait for Numba.
     if name == "figures":
         return importlib.import_module("emulator.views.figures")
-    if name in __all__:
+    if name in __all__ or name in _HOMES:
         return getattr(importlib.import_module(f"emulator.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'emulator' has no attribute {name!r}")

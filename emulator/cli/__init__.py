@@ -1,10 +1,14 @@
 """The `neurocomputer` command. Commands import what they need when run, so that help is quick."""
 
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+import emulator
 from emulator.cli import (
+    completion,
     debugging,
     exporting,
     inspecting,
@@ -27,6 +31,7 @@ for command in (
     starting.demo,
     starting.programs,
     starting.new,
+    starting.schema,
     training.train,
     training.predict,
     streaming.stream,
@@ -40,9 +45,23 @@ for command in (
     app.command()(command)
 
 
+@app.callback()
+def _load_plugins(
+    plugin: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="First run this Python file, which adds a rule, device or source."
+        ),
+    ] = None,
+) -> None:
+    for path in plugin or ():
+        emulator.load_plugin(path)
+
+
 def main() -> None:
     """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    completion.mend_bash_words()
     try:
         app(prog_name="neurocomputer")
     except InputError as error:
