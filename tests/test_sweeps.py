@@ -2,19 +2,21 @@
 
 import csv
 import itertools
-import runpy
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
 import emulator
-from emulator.program.kinds import PERCEPTRON_RULES, Kind
+from emulator.program.kinds import PERCEPTRON_RULES
+from emulator.sensors.iterables import READERS
 from emulator.sensors.stimuli import training_stimuli
 from emulator.sweeps.capacity import separable_share
 from emulator.sweeps.plans import bundled_sweeps, plan_sweep
 from emulator.sweeps.points import run_point
+from emulator.sweeps.runner import run_sweep
 from emulator.sweeps.values import values_of
 
 GRID = {"association.units": [16, 64], "decision.weight_bits": [3, 8, 64], "decision.lanes": [1, 8]}
@@ -193,15 +195,25 @@ def test_devices_from_files(tmp_path):
     assert [old.fingerprint == new.fingerprint for old, new in pairs] == [True, False] * 2
 
 
-def test_a_users_own_rule_reaches_the_workers(tmp_path, monkeypatch):
-    source = "from hardware_models.rules.forced import forced\ndef make(w): return forced(w)\n"
-    (path := tmp_path / "mine.py").write_text(source)
-    monkeypatch.setitem(PERCEPTRON_RULES, "mine", Kind(runpy.run_path(str(path))["make"]))
-    found = emulator.sweep("textbook", {"training.rule": "mine,forced"}, workers=1)
-    assert found.rows[0]["corrections"] == found.rows[1]["corrections"] > 5
-    path.write_text(source + "# changed\n")
-    (point,) = plan_sweep("textbook", {"training.rule": "mine"}).points
-    assert point.fingerprint not in found.results
+def test_a_plugins_rule_and_source_reach_the_workers(tmp_path):
+    (plugin := tmp_path / "mine.py").write_text(
+        "import emulator\n"
+        "from hardware_models.rules.forced import forced\n"
+        "def make(wired): return forced(wired)\n"
+        "def read(path): return [([int(c)], c < '5') for c in path.read_text()]\n"
+        "emulator.add_rule('mine', lambda wired: make(wired))\n"
+        "emulator.add_source('.digits', read)\n"
+    )
+    (data := tmp_path / "a.digits").write_text("19283")
+    arguments = ({"training": {"data": data, "epochs": 4}}, {"training.rule": "mine,forced"})
+    with mock.patch.dict(PERCEPTRON_RULES), mock.patch.dict(READERS):
+        emulator.load_plugin(plugin)
+        plan = plan_sweep(*arguments)
+        emulator.load_plugin(plugin)
+        assert plan_sweep(*arguments).points == plan.points
+        plugin.write_text(plugin.read_text().replace("'5'", "'3'"))
+        assert plan_sweep(*arguments).points[0].fingerprint != plan.points[0].fingerprint
+    assert [row["corrections"] for row in run_sweep(plan, workers=1).rows] == [20, 20]
 
 
 def test_arrays_as_data():

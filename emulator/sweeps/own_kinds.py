@@ -1,72 +1,85 @@
-"""Taking a user's own rules and devices to workers, which have not read the user's file."""
+"""Taking a user's rules, devices and sources to workers, which have not run the user's file."""
 
 import functools
 import hashlib
-import inspect
 import pickle
-from collections.abc import Iterator
-from dataclasses import replace
+import sys
+import traceback
+import types
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from emulator.errors import InputError
-from emulator.program.kinds import DEVICES, PERCEPTRON_RULES, Kind
+from emulator.program.kinds import DEVICES, PERCEPTRON_RULES
 from emulator.program.schema import Program
+from emulator.sensors.iterables import READERS
 
-_TABLES = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
-_unpickled = functools.cache(pickle.loads)  # once, or its classes would be compiled again
+_KINDS = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
+_TABLES: dict[str, dict[str, Any]] = {**_KINDS, "source": READERS}
+
+
+class _File(NamedTuple):
+    module: str
+    path: str
+    source: bytes
 
 
 class OwnKind(NamedTuple):
-    key: str
+    table: str
     name: str
+    file: _File | None  # to be run first, as the pickle may only name what is in it
     pickled: bytes
-    digest: str  # of its code, and of its options' defaults
-
-    def install(self) -> None:
-        _TABLES[self.key][self.name] = _unpickled(self.pickled)
+    digest: str
 
 
 def own_kinds_in(program: Program) -> Iterator[OwnKind]:
-    for key, table in _TABLES.items():
-        kind = table.get(name := str(program.value_of(key)))
-        if kind and not isinstance(kind.maker, str):
-            yield _packed(key, name, kind)
+    for table, kinds in _KINDS.items():
+        kind = kinds.get(name := str(program.value_of(table)))
+        if kind and not kind.is_bundled:
+            yield _packed(table, name, kind.maker)
+    for ending, reader in sorted(READERS.items()):
+        yield _packed("source", ending, reader)
 
 
-def _packed(key: str, name: str, kind: Kind) -> OwnKind:
-    path = Path(inspect.getfile(kind.maker)) if inspect.isfunction(kind.maker) else None
-    source = path.read_bytes() if path and path.is_file() else b""
-    maker: Any = kind.maker
-    # Running its file again also tells Numba of its helpers. A script would do more than that.
-    if source and maker.__module__ != "__main__" and maker.__qualname__.isidentifier():
-        maker = _InFile(source, str(path), maker.__module__, maker.__qualname__)
-    try:
-        pickled = cloudpickle.dumps(replace(kind, maker=maker))
-    except (pickle.PicklingError, TypeError) as error:
-        raise InputError(f'{key} = "{name}" cannot be sent to a worker: {error}') from None
-    # A script's function may use any of the script's variables, so its file does not settle it.
-    code = source if isinstance(maker, _InFile) else pickled
-    return OwnKind(
-        key, name, pickled, hashlib.sha256(code + repr(kind.options).encode()).hexdigest()
+def install(kinds: Sequence[OwnKind]) -> None:
+    # All are unpacked first, since a file that is run may add others.
+    for kind, unpacked in [(kind, _unpacked(kind)) for kind in kinds]:
+        _TABLES[kind.table][kind.name] = unpacked
+    for ending in READERS.keys() - {kind.name for kind in kinds}:  # an earlier sweep's
+        READERS.pop(ending, None)
+
+
+def _packed(table: str, name: str, function: Any) -> OwnKind:
+    module = sys.modules.get(getattr(function, "func", function).__module__)
+    path = Path(getattr(module, "__file__", None) or "")
+    source, file = path.read_bytes() if path.is_file() else b"", None
+    # A file that is still running would start this very sweep again.
+    is_script = module is not None and (
+        module.__name__ == "__main__"
+        or any(frame.f_globals is vars(module) for frame, _ in traceback.walk_stack(None))
     )
+    if module and source and not is_script and not module.__package__:
+        file = _File(module.__name__, str(path), source)
+    if is_script:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        pickled = cloudpickle.dumps(_TABLES[table][name])
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(f'{table} "{name}" cannot be sent to a worker: {error}') from None
+    finally:
+        if is_script:
+            cloudpickle.unregister_pickle_by_value(module)
+    digest = hashlib.sha256(source * (not is_script) + pickled).hexdigest()
+    return OwnKind(table, name, file, pickled, digest)
 
 
-class _InFile(NamedTuple):
-    """Unpickles as the function of that name, from the file's text."""
-
-    source: bytes
-    path: str
-    module: str
-    name: str
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _defined_in, tuple(self)
-
-
-def _defined_in(source: bytes, path: str, module: str, name: str) -> Any:
-    names: dict[str, Any] = {"__name__": module, "__file__": path}
-    exec(compile(source, path, "exec"), names)
-    return names[name]
+@functools.cache  # or its classes would be compiled again for each point
+def _unpacked(kind: OwnKind) -> Any:
+    if kind.file and kind.file.module not in sys.stdlib_module_names:
+        module = sys.modules[kind.file.module] = types.ModuleType(kind.file.module)
+        module.__file__ = kind.file.path
+        exec(compile(kind.file.source, kind.file.path, "exec"), vars(module))
+    return pickle.loads(kind.pickled)

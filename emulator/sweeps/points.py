@@ -9,6 +9,7 @@ from emulator.api import Machine
 from emulator.errors import InputError
 from emulator.program.reading import checked
 from emulator.sweeps.inputs import relocated
+from emulator.sweeps.own_kinds import install
 from emulator.sweeps.plans import Point
 
 Result = dict[str, Any]  # by column; what does not apply is left out
@@ -31,7 +32,8 @@ def failure(reason: str) -> Result:
 
 
 def reason_of(error: BaseException) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    line = str(error).partition("\n")[0]  # Numba's run to pages
+    return line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
 
 
 def run_point(point: Point, copies: Mapping[Path, Path] | None = None) -> Result:
@@ -39,8 +41,7 @@ def run_point(point: Point, copies: Mapping[Path, Path] | None = None) -> Result
     setting = point.setting
     tree = relocated(setting.tree, lambda path: str(copies[Path(path)]) if copies else path)
     try:
-        for kind in setting.own_kinds:
-            kind.install()
+        install(setting.own_kinds)
         program = checked(setting.name, tree | {"seed": point.seed})
         result = _measured(Machine(setting.name, program))
         for each in () if copies else setting.inputs:
