@@ -15,6 +15,7 @@ for name in (
     "devices",
     "survey",
     "estimators",
+    "sweeps",
 ):
     print(f"\n{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from emulator.rtl.vectors import write_vectors
     from emulator.rtl.verilog import write_verilog
     from emulator.simplifying.simplifier import simplify
+    from emulator.sweeps.results import Sweep
+    from emulator.sweeps.runner import sweep
     from emulator.views import figures
     from emulator.views.report import write_report
     from emulator.views.waveforms import write_vcd
@@ -41,6 +43,7 @@ __all__ = [
     "Lesson",
     "Machine",
     "StreamReport",
+    "Sweep",
     "TimedAnswers",
     "add_device",
     "add_rule",
@@ -54,6 +57,7 @@ __all__ = [
     "register_inputs",
     "simplify",
     "size_for",
+    "sweep",
     "timing",
     "write_report",
     "write_vcd",
@@ -65,11 +69,13 @@ _HOMES = {
     "Debugger": "analyses.debugger",
     "NeurocomputerClassifier": "ecosystem.estimators",  # not in __all__, as they need an extra
     "NeurocomputerRegressor": "ecosystem.estimators",
+    "Sweep": "sweeps.results",
     "diagnose": "analyses.diagnosis",
     "import_weights": "ecosystem.importing",
     "register_inputs": "ecosystem.importing",
     "simplify": "simplifying.simplifier",
     "size_for": "analyses.sizing",
+    "sweep": "sweeps.runner",
     "timing": "analyses.timing",
     "write_report": "views.report",
     "write_vcd": "views.waveforms",

@@ -16,6 +16,7 @@ from emulator.cli import (
     simplifying,
     starting,
     streaming,
+    sweeping,
     timing,
     training,
 )
@@ -39,6 +40,7 @@ for command in (
     debugging.debug,
     reporting.report,
     simplifying.simplify,
+    sweeping.sweep,
     timing.timing,
     exporting.export,
 ):

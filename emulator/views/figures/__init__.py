@@ -7,6 +7,7 @@ from emulator.views.figures.lessons import confusion_matrix, learning_curve
 from emulator.views.figures.pipelines import pipeline_chart
 from emulator.views.figures.portraits import portrait
 from emulator.views.figures.schematics import schematic
+from emulator.views.figures.sweeps import pareto_fronts, sweep_curves
 from emulator.views.figures.traces import timing_diagram
 from emulator.views.figures.weights import heat_map, retina_projection, weights_over_time
 
@@ -18,11 +19,13 @@ __all__ = [
     "heat_map",
     "learning_curve",
     "overview",
+    "pareto_fronts",
     "pipeline_chart",
     "portrait",
     "retina_projection",
     "save",
     "schematic",
+    "sweep_curves",
     "timing_diagram",
     "weights_over_time",
 ]
