@@ -16,6 +16,7 @@ for name in (
     "survey",
     "estimators",
     "panel",
+    "sweeps",
 ):
     print(f"\n{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

@@ -17,6 +17,7 @@ from emulator.cli import (
     simplifying,
     starting,
     streaming,
+    sweeping,
     timing,
     training,
 )
@@ -41,6 +42,7 @@ for command in (
     reporting.report,
     panel.panel,
     simplifying.simplify,
+    sweeping.sweep,
     timing.timing,
     exporting.export,
 ):

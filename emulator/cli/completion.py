@@ -32,7 +32,7 @@ def _bundled(kind: str = "") -> list[str]:
 
 
 def bundled_names() -> list[str]:
-    return _bundled() + _bundled("technologies") + _bundled("devices")
+    return [name for kind in ("", "technologies", "devices", "sweeps") for name in _bundled(kind)]
 
 
 def programs_and_files(incomplete: str) -> list[str]:

@@ -53,7 +53,11 @@ def programs(
 
     bundled = bundled_programs()
     if name is not None:
-        bundled |= bundled_programs("technologies") | bundled_programs("devices")
+        bundled |= (
+            bundled_programs("technologies")
+            | bundled_programs("devices")
+            | bundled_programs("sweeps")
+        )
         if name not in bundled:
             raise InputError(f"there is no program {quoted(name)} among {listed(bundled, 99)}")
         text = bundled[name].read_text("utf-8")
