@@ -44,7 +44,7 @@ class Step:
     weights: Array = field(repr=False)  # as its sum met them
     hardware: Hardware = field(repr=False)
 
-    @property
+    @cached_property
     def entered(self) -> int:
         return min(self.entries.values())
 

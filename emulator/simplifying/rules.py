@@ -1,5 +1,6 @@
 """A threshold machine as rules that give exactly its answers."""
 
+import functools
 import json
 import math
 import re
@@ -28,6 +29,7 @@ def _named(name: object) -> str:
     return printable(json.dumps(name, ensure_ascii=False))
 
 
+@functools.lru_cache(2**12)
 def _least_lit(low: float, high: float, bits: int, level: int) -> float:
     """The least float64 that the converter takes to `level` or higher."""
     cell = Retina("level", np.array([low]), np.array([high]), np.array([max(2, bits)]))
