@@ -186,7 +186,7 @@ class Hardware:
         """Every stage, on the fixed layers' outputs. `live` passes over any pocket."""
         parts, sums = self.core.connect(inputs, ports, live=live)
         stages = zip(self.stages, [()] * len(self.passive_stages) + parts, strict=False)
-        return Circuit(list(stages), sums, self.sequencer(ports.labels), bool(self.network))
+        return Circuit(list(stages), sums, self.sequencer(ports.labels), self.is_rerun)
 
     def sequencer(self, labels: Array | None) -> Sequencer:
         return sequencer_for(self.program, self.stages, labels, self.free, self.stalled)

@@ -225,7 +225,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
         busy = np.zeros(len(stages), np.int64) if ports.busy is None else ports.busy
         cycles, *_, used = ports.journal or Journal.with_room(0)
         timed: list[Parts] = [
-            (Timed(parts, busy[n:], cycles, used),) for n, parts in enumerate(stages)
+            (Timed((linked(parts),), busy[n:], cycles, used),) for n, parts in enumerate(stages)
         ]
         return Assembly(timed, sums, frame, passing, bus.x, as_read, requests)
 
