@@ -11,10 +11,11 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Protocol, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, codegen, compiler
 from numba.core.runtime import rtsys
 from numba.extending import overload
 
@@ -23,7 +24,38 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels never allocate, so they need no reference counts, which cost more than a small frame.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _OURS = ("hardware_models.", "emulator.")
-INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+class _NeverRun(codegen.JITCodeLibrary):
+    """Of a function that is only ever inlined. Its caller optimises it and makes the code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        """Once finished it is asked only to store its Python environment, which parts don't use."""
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _ForInlining(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _NeverRun(target.codegen(), "inlined"), *rest)
+
+
+INLINED = {
+    **_OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _ForInlining,
+}
 
 
 @functools.cache
