@@ -3,6 +3,9 @@
 A clocked part is a `NamedTuple` of its parameters and state arrays, with a `step` method. The
 method is compiled into whichever loop calls `step(part, ...)`, so both engines run the same code,
 and a run compiles only the parts that it uses.
+
+With NUMBA_BOUNDSCHECK=1 an index outside its array raises IndexError, in vectors and in linked
+parts too. Such code is cached apart.
 """
 
 import contextlib
@@ -55,6 +58,7 @@ class _SourceKeyedCache(caching.FunctionCache):
         super().__init__(function)
         folders = (Path(__file__).parent, Path(inspect.getfile(function)).parent)
         self._sources = b"".join(map(_digest_of_sources, folders))
+        self._sources += b"checked" * bool(numba.config.BOUNDSCHECK)
 
     def _select(self, signature: Any) -> None:
         key = hashlib.sha256(self._sources + str(signature).encode()).hexdigest()[:20]

@@ -48,13 +48,19 @@ def _fetch(_: Any, place: Any) -> Any:
 
 @intrinsic
 def _call(_: Any, function: Any, place: Any, frame: Any, cycle: Any) -> Any:
-    """Call `_entry` at an address, by Numba's own convention. Parts raise no exceptions."""
+    """Call `_entry` at an address, by Numba's own convention. Only a bounds check can raise."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         arguments = types.voidptr, types.int64, types.int64
         kind = context.call_conv.get_function_type(types.int64, arguments)
         callee = builder.inttoptr(values[0], kind.as_pointer())
         given = builder.inttoptr(values[1], ir.IntType(8).as_pointer()), *values[2:]
+        if context.enable_boundscheck:
+            convention = context.call_conv
+            status, spent = convention.call_function(builder, callee, types.int64, arguments, given)
+            with cgutils.if_unlikely(builder, status.is_error):
+                convention.return_status_propagate(builder, status)
+            return spent
         result = cgutils.alloca_once(builder, _WORD)
         trouble = cgutils.alloca_once(builder, kind.args[1].pointee)
         builder.call(callee, [result, trouble, *given])

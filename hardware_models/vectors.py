@@ -106,6 +106,9 @@ def _address(
 ) -> ir.Value:
     array = context.make_array(array_type)(context, builder, values[0])
     vector = Vector(array_type.dtype, count)
+    for lane in (0, count - 1) if context.enable_boundscheck else ():
+        place = builder.add(values[1], values[1].type(lane))
+        cgutils.do_boundscheck(context, builder, place, array.nitems)
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
 
 
