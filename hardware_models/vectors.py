@@ -19,6 +19,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
+from hardware_models.bounds import check_lanes
 from hardware_models.kernels import INLINED
 
 WIDTH, FEW = 64, 8
@@ -102,13 +103,17 @@ def _as_vector(builder: ir.IRBuilder, value: ir.Value, given: Any, wanted: Vecto
 
 
 def _address(
-    context: Any, builder: ir.IRBuilder, array_type: Any, values: Any, count: int
+    context: Any,
+    builder: ir.IRBuilder,
+    array_type: Any,
+    values: Any,
+    count: int,
+    loads: bool = False,
 ) -> ir.Value:
     array = context.make_array(array_type)(context, builder, values[0])
     vector = Vector(array_type.dtype, count)
-    for lane in (0, count - 1) if context.enable_boundscheck else ():
-        place = builder.add(values[1], values[1].type(lane))
-        cgutils.do_boundscheck(context, builder, place, array.nitems)
+    if context.enable_boundscheck:
+        check_lanes(context, builder, array_type, array, values[1], count, loads)
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
 
 
@@ -118,7 +123,7 @@ def _loader(count: int) -> Any:
         vector = Vector(array.dtype, count)
 
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-            address = _address(context, builder, array, values, count)
+            address = _address(context, builder, array, values, count, loads=True)
             return builder.load(address, align=1, typ=vector.llvm)
 
         return (vector(array, types.intp), emit) if array.layout == "C" else None

@@ -21,10 +21,12 @@ class Peek(NamedTuple):
     row: np.ndarray
     def step(self, frame, cycle): return self.row[frame]
 
-row = np.ones(256, np.int16)[64:128]  # so that an unchecked slip stays within our own memory
+# The row is a view of a longer array, and an unchecked slip stays within our own memory.
+memory = bytearray(np.ones(512, np.int16))
+row = np.frombuffer(memoryview(memory)[:300], np.int16)[64:128]
 parts = (linked([Peek(row)]),)
 for call, places in (
-    (lambda place: read(row, place), (0, 1, -1)),
+    (lambda place: read(row, place), (22, 23, -1)),
     (lambda place: write(row, place), (0, 1, -1)),
     (lambda place: step_parts(parts, place, 0), (63, 64)),
 ):
