@@ -19,7 +19,7 @@ from emulator.cli import (
     timing,
     training,
 )
-from emulator.errors import InputError, printable
+from emulator.cli.ending import with_no_traceback
 
 app = typer.Typer(
     help="Rosenblatt's perceptron as a physical machine, emulated to the bit and the cycle.",
@@ -60,18 +60,7 @@ def _load_plugins(
 
 def main() -> None:
     """Exit status: 0 for a result, 2 for bad input, 130 for Ctrl-C."""
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    completion.mend_bash_words()
-    try:
+    with with_no_traceback():
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        completion.mend_bash_words()
         app(prog_name="neurocomputer")
-    except InputError as error:
-        _refuse(str(error))
-    except OSError as error:
-        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _refuse("out of memory: use a smaller machine or less data")
-
-
-def _refuse(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-    sys.exit(2)

@@ -1,7 +1,11 @@
 """The command `debug`."""
 
+from pathlib import Path
+
 from emulator.cli import terminal
-from emulator.cli.options import MachineArgument, SetOption, open_machine, overrides
+from emulator.cli.ending import kills_handled
+from emulator.cli.keeping import Destination
+from emulator.cli.options import MachineArgument, SetOption, names_a_run, open_machine, overrides
 
 
 def debug(run: MachineArgument, settings: SetOption = None) -> None:
@@ -9,5 +13,7 @@ def debug(run: MachineArgument, settings: SetOption = None) -> None:
     import emulator
     from emulator.cli.prompt import Prompt
 
-    with terminal.announcing_compilation():
-        Prompt(emulator.Debugger(open_machine(run, overrides(settings))[0])).serve()
+    # At the prompt, Ctrl-C ends only the command in hand.
+    with terminal.announcing_compilation(), kills_handled(as_interrupts=False):
+        opened = [Destination(Path(run), checked=False)] * names_a_run(run)
+        Prompt(emulator.Debugger(open_machine(run, overrides(settings))[0]), opened).serve()

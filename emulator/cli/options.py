@@ -50,13 +50,18 @@ def overrides(settings: list[str] | None, **options: object) -> dict[str, Any]:
     return dict(map(parse_setting, settings or [])) | given
 
 
-def open_machine(given: str, changes: dict[str, Any]) -> tuple["emulator.Machine", bool]:
-    """A saved run or a program, and whether it was a run."""
-    from emulator.costs.technology import read_technology
+def names_a_run(given: str) -> bool:
     from emulator.records.archive import is_run_file
 
     path = Path(given)
-    is_run = path.suffix == ".run" or (path.is_file() and is_run_file(path))
+    return path.suffix == ".run" or (path.is_file() and is_run_file(path))
+
+
+def open_machine(given: str, changes: dict[str, Any]) -> tuple["emulator.Machine", bool]:
+    """A saved run or a program, and whether it was a run."""
+    from emulator.costs.technology import read_technology
+
+    is_run = names_a_run(given)
     machine = (emulator.load if is_run else emulator.build)(given, changes)
     if machine.program.clock.gives("technology") and (not is_run or "clock.technology" in changes):
         read_technology(machine.program.clock.technology)  # to refuse it before the work

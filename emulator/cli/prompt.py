@@ -4,14 +4,17 @@ import cmd
 import inspect
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from emulator.analyses.debugger import STRIDES, Debugger, Moment
 from emulator.cli import terminal
+from emulator.cli.keeping import Destination
 from emulator.cli.options import register_named
 from emulator.errors import InputError, listed, printable, quoted
+from emulator.files import as_path, explained
 from emulator.history.writes import WRITE
 from emulator.views import worksheets
 from emulator.views.listings import Listing
@@ -29,8 +32,9 @@ def _number(text: str) -> int:
 
 
 class Prompt(cmd.Cmd):
-    def __init__(self, debugger: Debugger) -> None:
+    def __init__(self, debugger: Debugger, opened: Iterable[Destination] = ()) -> None:
         super().__init__()
+        self._opened = {each.path.resolve(): each for each in opened}
         self.debugger, self.is_typed = debugger, sys.stdin.isatty()
         self.prompt, self._unsaved = "(debug) " * self.is_typed, False
 
@@ -67,7 +71,7 @@ class Prompt(cmd.Cmd):
         except (InputError, OSError) as error:
             if not self.is_typed or isinstance(error, BrokenPipeError):
                 raise  # a script must not go on past a mistake
-            terminal.say(str(error))
+            terminal.say(explained(error))
             return False
 
     def do_help(self, arg: str) -> None:
@@ -169,7 +173,8 @@ class Prompt(cmd.Cmd):
         """save FILE: keep the run, with its pokes"""
         if not line:
             raise InputError("save takes a file name")
-        self.debugger.machine.save(line)
+        path = as_path(line)
+        (self._opened.get(path.resolve()) or Destination(path)).save(self.debugger.machine)
         self._unsaved = False
         print(f"Saved {printable(line)}")
 

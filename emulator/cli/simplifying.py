@@ -7,6 +7,7 @@ import typer
 
 import emulator
 from emulator.cli import terminal
+from emulator.cli.keeping import Destination
 from emulator.cli.options import JsonOption, RunArgument, require_apart
 from emulator.errors import listed
 from emulator.files import replacing
@@ -29,19 +30,17 @@ def simplify(
     as_json: JsonOption = False,
 ) -> None:
     """Prune and narrow a trained machine, and say what it does as rules."""
-    from emulator.records.archive import require_replaceable
     from emulator.views.timing_text import as_object, table_lines
 
     require_apart([out, rules], run, test)
-    if out:
-        require_replaceable(out)
+    destination = Destination(out) if out else None
     machine = emulator.load(run)
     with terminal.announcing_compilation(), terminal.progress() as report:
         found = emulator.simplify(
             machine, loss=loss, test=test, on_progress=lambda text: report(text, 0, None)
         )
-    if out:
-        found.machine.save(out)
+    if destination:
+        destination.save(found.machine)
     if rules and found.rules:
         with replacing(rules, "w") as file:
             file.writelines(f"{line}\n" for line in found.rules)

@@ -1,28 +1,31 @@
 """The command `stream`."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
 import emulator
 from emulator.cli import terminal
+from emulator.cli.keeping import Destination
 from emulator.cli.options import (
     EngineOption,
     JsonOption,
     LabelsOption,
     MachineArgument,
     SetOption,
+    names_a_run,
     open_machine,
     overrides,
     require_apart,
 )
 from emulator.cli.timing import clock_notes
 from emulator.errors import InputError, counted
-from emulator.files import replacing
+from emulator.files import naming, replacing
 
 
 def stream(
@@ -55,7 +58,6 @@ def stream(
     as_json: JsonOption = False,
 ) -> None:
     """Feed a machine in emulated time: does it keep up, what does it drop, how late is it?"""
-    from emulator.records.archive import require_replaceable
     from emulator.views import live as live_view
     from emulator.views import stream_text
 
@@ -73,26 +75,24 @@ def stream(
         Path(source),
         labels,
     )
-    machine, is_run = open_machine(run, {})
-    save = save or (Path(run) if learn and is_run else None)
-    if save:
-        require_replaceable(save)
+    save = save or (Path(run) if learn and names_a_run(run) else None)
+    destination = Destination(save) if save else None
+    machine, _ = open_machine(run, {})
     if plot:
         from emulator.views.drawing import format_of
 
         format_of(plot)
-    first_cycle, changes = machine.cycle, overrides(settings)
+    changes = overrides(settings)
 
     with contextlib.ExitStack() as stack:
+        if destination:
+            stack.enter_context(_saving(machine, destination, is_pipe=is_pipe))
         stack.enter_context(terminal.announcing_compilation())
         watchers: list[Callable[[emulator.TimedAnswers], None]] = []
-        if prints or out:
-            file = (
-                sys.stdout
-                if prints or not out
-                else stack.enter_context(_answers_file(out, at_once=is_pipe))
-            )
-            watchers.append(stream_text.AnswerSheet(file).add)
+        if prints:
+            watchers.append(stream_text.AnswerSheet(sys.stdout).add)
+        elif out:
+            watchers.append(stack.enter_context(_answers_file(out, at_once=is_pipe)))
         if live:
             watchers.append(stack.enter_context(live_view.watching(pace)))
         report_progress = None if live or prints else stack.enter_context(terminal.progress())
@@ -117,13 +117,6 @@ def stream(
             )
         except emulator.Interrupted as interruption:
             report = interruption.result
-        except (InputError, BrokenPipeError):
-            if save and is_pipe and machine.cycle != first_cycle:
-                machine.save(save)
-                terminal.say(f"Saved {save}, with what was learnt before the trouble")
-            raise
-        if save:
-            machine.save(save)
 
     if plot:
         from emulator.views import drawing, stream_figures
@@ -145,7 +138,40 @@ def stream(
 
 
 @contextlib.contextmanager
-def _answers_file(path: Path, *, at_once: bool) -> Iterator[IO[str]]:
-    """A pipe's answers can't be made again, and are awaited, so they go straight to the file."""
-    with path.open("w", encoding="utf-8", newline="") if at_once else replacing(path, "w") as file:
-        yield file
+def _saving(
+    machine: "emulator.Machine", destination: Destination, *, is_pipe: bool
+) -> Iterator[None]:
+    """After trouble, a file can be streamed again from the start, but a pipe's frames are gone."""
+    first_cycle = machine.cycle
+    try:
+        yield
+    except (InputError, OSError, MemoryError, KeyboardInterrupt):
+        if machine.cycle != first_cycle and is_pipe:
+            destination.save(machine)
+            terminal.say(f"Saved {destination.path}, with what was learnt before the trouble")
+        elif machine.cycle != first_cycle:
+            terminal.say(f"The stream was cut short, so {destination.path} is as it was")
+        raise
+    destination.save(machine)
+
+
+@contextlib.contextmanager
+def _answers_file(
+    path: Path, *, at_once: bool
+) -> Iterator[Callable[["emulator.TimedAnswers"], None]]:
+    """A pipe's answers can't be made again, and are awaited, so they go straight to the file.
+
+    It is opened for the first answer, so that a stream that is refused leaves it as it was.
+    """
+    from emulator.views.stream_text import AnswerSheet
+
+    with naming(path), contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def sheet() -> AnswerSheet:
+            opened = (
+                path.open("w", encoding="utf-8", newline="") if at_once else replacing(path, "w")
+            )
+            return AnswerSheet(stack.enter_context(opened))
+
+        yield lambda answers: sheet().add(answers)

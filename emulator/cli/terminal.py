@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from emulator.errors import printable
 
@@ -34,8 +36,18 @@ def show_json(result: dict[str, Any]) -> None:
 
 
 def say(*notes: str) -> None:
-    for note in notes:
-        print(printable(note), file=sys.stderr, flush=True)
+    """A note that no one can hear is no reason to give up the work."""
+    try:
+        for note in notes:
+            print(printable(note), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
+
+
+def silence(stream: IO[str]) -> None:
+    """Send what a broken stream still holds, and all that follows, nowhere."""
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -49,9 +61,11 @@ def announcing_compilation() -> Iterator[None]:
     class Announcer(event.Listener):  # type: ignore[misc]
         has_spoken = False
 
-        def on_start(self, _: object) -> None:
-            if not self.has_spoken:
+        def on_start(self, started: Any) -> None:
+            if not self.has_spoken and started.data["dispatcher"].stats.cache_path:
                 say("Compiling this kind of machine; later runs will start at once…")
+            elif not self.has_spoken:
+                say("Compiling this kind of machine; to keep the result, set NUMBA_CACHE_DIR…")
             self.has_spoken = True
 
         def on_end(self, _: object) -> None:
@@ -79,10 +93,17 @@ def progress(*, from_the_start: bool = False) -> Iterator[Callable[[str, int, in
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     columns = BarColumn(), "{task.description}", TimeElapsedColumn()
-    with Progress(
+    bar = Progress(
         *columns, console=Console(stderr=True), transient=not from_the_start, redirect_stdout=False
-    ) as bar:
+    )
+    bar.start()
+    try:
         task = bar.add_task("starting", total=None)
         yield lambda text, done, total: bar.update(
             task, description=text, completed=done, total=total
         )
+    finally:
+        try:
+            bar.stop()
+        except OSError:  # the terminal has been closed, and the run is yet to be saved
+            silence(sys.__stderr__ or sys.stderr)

@@ -9,6 +9,7 @@ import typer
 
 import emulator
 from emulator.cli import completion, terminal
+from emulator.cli.keeping import Destination
 from emulator.cli.options import (
     EngineOption,
     JsonOption,
@@ -87,15 +88,13 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Wire a machine and show it examples until its registers hold the answer."""
-    from emulator.records.archive import require_replaceable
     from emulator.views import summaries
 
+    destination = Destination(out) if out else None
     machine, _ = open_machine(program, overrides(settings, data=data, test=test, labels=labels))
-    if out:
-        require_replaceable(out)
     lesson = teach(machine, engine)
-    if out:
-        machine.save(out)
+    if destination:
+        destination.save(machine)
     notes = lesson.notes + clock_notes(machine, machine.hardware)
     terminal.say(*notes)
     if as_json:

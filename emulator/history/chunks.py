@@ -1,9 +1,11 @@
 """Arrays that are put aside, so that a long run's memory stays bounded."""
 
+import functools
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable
+from typing import IO
 
 import numpy as np
 
@@ -14,30 +16,41 @@ _IN_MEMORY = 2**22
 
 
 class Spool:
-    """The first few megabytes stay in memory; the rest go to a nameless temporary file."""
+    """The first few megabytes stay in memory; the rest go to a nameless temporary file.
+
+    Where the disk has no room, they stay in memory too, so that a lesson is not lost.
+    """
 
     def __init__(self) -> None:
         self._kept = 0
-        self._file = tempfile.SpooledTemporaryFile(1)  # noqa: SIM115
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+
+    @functools.cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def put(self, array: Array) -> Chunk:
         """`array` must not be changed afterwards."""
         self._kept += array.nbytes
         if self._kept <= _IN_MEMORY or not array.size:
             return lambda: array
-        shape, dtype, size = array.shape, array.dtype, array.nbytes
+        shape, dtype, size = array.shape, array.dtype, array.size
         with self._lock:
-            offset = self._file.seek(0, 2)
-            self._file.write(np.ascontiguousarray(array).data)
+            try:
+                offset = self._file.seek(0, 2)
+                np.ascontiguousarray(array).tofile(self._file)
+                is_whole = self._file.seek(0, 2) == offset + array.nbytes
+            except OSError:
+                is_whole = False
 
         def fetch() -> Array:
             with self._lock:
                 self._file.seek(offset)
-                return np.frombuffer(bytearray(self._file.read(size)), dtype).reshape(shape)
+                return np.fromfile(self._file, dtype, size).reshape(shape)
 
-        return fetch
+        return fetch if is_whole else functools.partial(np.asarray, array)
 
 
 def narrowed(array: Array) -> Array:

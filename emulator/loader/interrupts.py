@@ -5,17 +5,19 @@ import signal
 import threading
 from collections.abc import Iterator
 
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
 
 @contextlib.contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, in place of raising."""
-    pressed = threading.Event()
+    """Ctrl-C, or a signal that is set to act like it, sets the event in place of raising."""
+    pressed, raising = threading.Event(), signal.default_int_handler
     in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield pressed
-        return
-    signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    held = [each for each in _SIGNALS if in_main_thread and signal.getsignal(each) is raising]
+    for each in held:
+        signal.signal(each, lambda *_: pressed.set())
     try:
         yield pressed
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for each in held:
+            signal.signal(each, raising)

@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 from emulator.errors import InputError
+from emulator.files import using_temporary_folder
 from emulator.limits import MAX_FILES, MAX_UNPACKED_BYTES, require_at_most
 from emulator.sensors.array_files import DAMAGE
 
@@ -58,7 +59,8 @@ def part_of(folder: Path, *, testing: bool) -> Path | None:
 def unpacked(archive: Path) -> Path:
     """A temporary folder with the archive's files, less any one folder that holds them all."""
     status = archive.stat()
-    folder = _unpack(archive.resolve(), status.st_mtime_ns, status.st_size)
+    with using_temporary_folder():
+        folder = _unpack(archive.resolve(), status.st_mtime_ns, status.st_size)
     shown = [each for each in folder.iterdir() if _is_shown(each.name)]
     return shown[0] if len(shown) == 1 and shown[0].is_dir() else folder
 

@@ -1,8 +1,6 @@
 """Records of writes and differences, a piece at a time, as text, CSV, JSON or NumPy."""
 
 import itertools
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO, Any
@@ -10,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
+from emulator.errors import InputError
 from emulator.history.writes import with_text
 from emulator.machine.core import Core
 from hardware_models.vectors import Array
@@ -56,15 +55,17 @@ class Listing:
         file.write("]")
 
     def write_npy(self, file: IO[bytes]) -> None:
+        """NumPy leaves room in a header for any count, so it is written again at the end."""
+        if not file.seekable():
+            raise InputError("an .npy list can't be written to a pipe: give a file, or use .csv")
         dtype, count = with_text(self.dtype), 0
-        with tempfile.TemporaryFile() as body:  # the header comes first, and needs the count
-            for piece in self.pieces:
-                body.write(piece.astype(dtype).data)
-                count += len(piece)
-            header = {"descr": npy.dtype_to_descr(dtype), "fortran_order": False, "shape": (count,)}
-            npy.write_array_header_1_0(file, header)
-            body.seek(0)
-            shutil.copyfileobj(body, file)
+        header = {"descr": npy.dtype_to_descr(dtype), "fortran_order": False}
+        npy.write_array_header_1_0(file, header | {"shape": (0,)})
+        for piece in self.pieces:
+            file.write(piece.astype(dtype).data)
+            count += len(piece)
+        file.seek(0)
+        npy.write_array_header_1_0(file, header | {"shape": (count,)})
 
     def _is_text(self, name: str) -> bool:
         return self.dtype[name].kind == "S"

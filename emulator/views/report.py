@@ -15,7 +15,7 @@ from string import Template
 from emulator.analyses.diagnosis import QUICK, diagnose
 from emulator.api import Machine
 from emulator.errors import printable
-from emulator.files import PathLike, replacing
+from emulator.files import PathLike, replacing, using_temporary_folder
 from emulator.program.reading import as_tree, with_paths
 from emulator.views import drawing, figures, summaries, worksheets
 
@@ -66,7 +66,11 @@ def write_report(machine: Machine, path: PathLike) -> None:
 
 
 def boundary_gif(machine: Machine) -> bytes:
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+    with (
+        using_temporary_folder(),
+        tempfile.TemporaryDirectory() as folder,
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings(
             "ignore", "Glyph|Matplotlib currently does not support"
         )  # the still has them as text
