@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.errors import InputError, quoted
+from emulator.limits import require_memory
 from emulator.program.faults import ANSWERING, Fault
 from emulator.program.quantities import hertz, seconds
 from emulator.program.schema import Program
@@ -34,6 +35,7 @@ class Strikes(NamedTuple):
         fault: Fault | None = getattr(self.program.faults, name)
         if fault is None or (fault.at == ANSWERING) != self.answering:
             return np.zeros((0, 1 + exists.ndim + bool(bits)), np.int64)
+        require_memory(int((40 + 120 * fault.share) * exists.size), f"faults.{name}")
         key, there = noise.stream_key(self.program.seed, f"faults {name}"), np.argwhere(exists)
         # A larger share holds a smaller one's places, so that a sweep's points can be compared.
         drawn = there[noise.permutations(key, 1, len(there))[0, : round(fault.share * len(there))]]

@@ -1,5 +1,10 @@
 """A grid from a spreadsheet's workbook."""
 
+import os
+import pickle
+import re
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,13 +14,15 @@ import numpy as np
 
 from emulator import extras
 from emulator.errors import InputError, listed, quoted
-from emulator.limits import MAX_WORKBOOK_BYTES, require_at_most
+from emulator.limits import MAX_SPARSE_CELLS, MAX_WORKBOOK_BYTES, free_memory, require_at_most
 from emulator.program.sensing import Table
+from emulator.sensors.array_files import DAMAGE
 from emulator.sensors.tables.grid import Chunk, Grid, Row, sample_of
 from hardware_models.vectors import Array
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _CHUNK_CELLS = 2**18
+_BYTES_A_CELL = 64
 
 
 class _Rows(Chunk):
@@ -37,41 +44,60 @@ class _Rows(Chunk):
         )
 
 
+def _size_of(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _read_apart(path: Path, wanted: str | None) -> dict[str, Any]:
+    """The reply of `sheet_reader.py`, which gets only the memory that a file of this size needs."""
+
+    def damaged(reason: object) -> InputError:
+        return InputError(f"{path.name}: damaged, or not a workbook ({reason})")
+
+    try:
+        size = _size_of(path)
+    except DAMAGE as error:
+        raise damaged(error) from None
+    require_at_most(size, MAX_WORKBOOK_BYTES, f"{path.name}: bytes in a workbook")
+    most_cells = max(size, MAX_SPARSE_CELLS)
+    most_bytes = min(_BYTES_A_CELL * most_cells, free_memory())
+    reader = subprocess.run(
+        [sys.executable, "-P", Path(__file__).with_name("sheet_reader.py")],
+        input=pickle.dumps((str(path), wanted, most_cells, most_bytes)),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+    )
+    if reader.returncode:
+        complaint = reader.stderr.decode(errors="replace").strip()
+        if complaint and not re.search("MemoryError|memory allocation|Cell limit", complaint):
+            raise damaged(complaint.splitlines()[-1])
+        raise InputError(
+            f"{path.name}: a sheet spans more than the limit of {most_cells:,} cells, or than "
+            "memory holds: clear any stray cell far from the table, or save it as CSV"
+        )
+    reply: dict[str, Any] = pickle.loads(reader.stdout)
+    return reply
+
+
 class WorkbookGrid(Grid):
     def __init__(self, path: Path, keys: Table) -> None:
         self.name = path.name
-        calamine = extras.require("python_calamine", f"reading {path.name}")
-        try:
-            if zipfile.is_zipfile(path):
-                with zipfile.ZipFile(path) as archive:
-                    size = sum(member.file_size for member in archive.infolist())
-                require_at_most(size, MAX_WORKBOOK_BYTES, f"{path.name}: bytes in a workbook")
-            with (
-                path.open("rb") as file,
-                calamine.CalamineWorkbook.from_filelike(file) as book,
-            ):
-                self._take_sheet(book, keys.sheet)
-        except (calamine.CalamineError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path.name}: damaged, or not a workbook ({error})") from None
-        self.sample = sample_of(_Rows(self._first, self._cells).rows())
-
-    def _take_sheet(self, book: Any, wanted: str | None) -> None:
-        names = book.sheet_names
-        if wanted is not None and wanted not in names:
+        extras.require("python_calamine", f"reading {path.name}")
+        sheet = _read_apart(path, keys.sheet)
+        if keys.sheet is not None and keys.sheet not in sheet["names"]:
             raise InputError(
-                f"{self.name}: table.sheet is {quoted(wanted)}, and the sheets are {listed(names)}"
+                f"{self.name}: table.sheet is {quoted(keys.sheet)}, and the sheets are "
+                f"{listed(sheet['names'])}"
             )
-        self._first = 1
-        self._cells: list[list[Any]] = []
-        for name in names if wanted is None else [wanted]:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            cells = [] if sheet.start is None else sheet.to_python()
-            is_table = len(cells) > 1 and len(cells[0]) > 1  # and not a page of notes
-            if is_table or (cells and not self._cells):
-                self._first, self._cells = sheet.start[0] + 1, cells
-                self.other_sheets = names[names.index(name) + 1 :] if wanted is None else []
-            if is_table:
-                return
+        self._first, self._cells, self.other_sheets = (
+            sheet["first"],
+            sheet["cells"],
+            sheet["others"],
+        )
+        self.sample = sample_of(_Rows(self._first, self._cells).rows())
 
     def chunks(self, first_row: int) -> Iterator[Chunk]:
         size = max(1, _CHUNK_CELLS // len(self._cells[0]))
