@@ -27,6 +27,9 @@ def give_lesson(
     notes: Sequence[str] = (),
     on_progress: OnProgress | None = None,
 ) -> Lesson:
+    program = run.hardware.program
+    if program.value_of("device.age") or program.faults.given != program.faults.in_learning:
+        run.hardware.for_answers()  # what only the scores use is refused before the work
     hardware, course = run.hardware, run.course_for(FrameSet.of(train.lines, train.labels))
     first_cycle, counted_before = hardware.cycle, hardware.counters.copy()
     teacher = Teacher(

@@ -14,6 +14,7 @@ from emulator.machine.hardware import Hardware
 from emulator.machine.intake import Intake
 from emulator.program.reading import changed
 from emulator.program.schema import Program
+from emulator.sensors.device_steps import read_steps
 from emulator.sensors.own_data import read_numbers
 from emulator.sensors.source import Source
 
@@ -23,12 +24,7 @@ def with_measured_steps(name: str, program: Program) -> Program:
     path = program.device and program.device.steps
     if not isinstance(path, str):
         return program
-    rows = read_numbers(Path(path))
-    if rows.shape[1:] != (3,):
-        raise InputError(
-            f"{Path(path).name}: expected three columns: conductance, set step, reset step"
-        )
-    return changed(name, program, {"device.steps": rows.astype(float)}, wired=False)
+    return changed(name, program, {"device.steps": read_steps(Path(path))}, wired=False)
 
 
 def looks_measured(values: Sequence[object], frames: int) -> bool:

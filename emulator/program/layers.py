@@ -101,7 +101,8 @@ class Signals(Section):
         default="unit",
         description="What the retina's levels stand for: `unit` 0 to 1, `bipolar` −1 to 1, `raw` "
         "the data's own values, `centred` those less their training mean, `standard` those over "
-        "their standard deviation too. `direct` inputs are always raw.",
+        "their standard deviation too. `direct` inputs are always raw. The default is `bipolar` "
+        "if the first layer is a `hebb` memory, and `centred` if its rule is `oja` or `sanger`.",
     )
 
     @model_validator(mode="after")
@@ -272,6 +273,16 @@ class Layer(Section):
         if self.rule in ("delta", "backprop") and self.activation == "winner":
             raise ValueError(f'layers.activation cannot be "winner" with rule = "{self.rule}"')
         return self
+
+
+def inputs_assumed_by(layers: Any) -> str | None:
+    """On inputs of 0 to 1 a Hopfield memory stores nothing, and Oja's rule finds the mean."""
+    first = layers[0] if isinstance(layers, list) and layers else None
+    if not isinstance(first, dict):
+        return None
+    if first.get("rule") == "hebb" and first.get("feedback"):
+        return "bipolar"
+    return "centred" if first.get("rule") in ("oja", "sanger") else None
 
 
 def resolved(layers: list[Layer]) -> list[Layer]:

@@ -12,8 +12,9 @@ from typing import Any
 import pydantic
 
 from emulator.errors import InputError, listed, quoted
-from emulator.files import PathLike
+from emulator.files import PathLike, as_path
 from emulator.limits import MAX_PROGRAM_BYTES, require_at_most
+from emulator.program.devices import Device
 from emulator.program.fields import Section
 from emulator.program.kinds import PERCEPTRON_RULES
 from emulator.program.layers import ADJUSTABLE_KEYS
@@ -37,6 +38,10 @@ _WANTED = {
 }
 
 
+class _DeviceFile(Section):
+    device: Device
+
+
 def bundled_programs(kind: str = "") -> dict[str, Path]:
     """`kind` is a folder within the package `programs`."""
     folder = Path(str(resources.files("programs")), kind)
@@ -45,7 +50,7 @@ def bundled_programs(kind: str = "") -> dict[str, Path]:
 
 def read_toml(given: PathLike, noun: str, bundled: Mapping[str, Path]) -> tuple[Path, Tree]:
     """A file, or else the bundled one of that name."""
-    path = Path(given) if Path(given).is_file() else bundled.get(str(given))
+    path = as_path(given) if as_path(given).is_file() else bundled.get(str(given))
     if path is None:
         raise InputError(f"{given}: no such file, nor one of {listed(bundled, 99)}")
     require_at_most(path.stat().st_size, MAX_PROGRAM_BYTES, f"{path.name}: bytes in a {noun}")
@@ -97,8 +102,9 @@ def _expand_device(tree: Tree, folder: Path) -> None:
     bundled = bundled_programs("devices")
     path, found = read_toml(given if given in bundled else folder / given, "device", bundled)
     keys = found.get("device", found)
-    if not isinstance(keys, dict):
+    if not (found and isinstance(keys, dict)):
         raise InputError(f"{path.name}: has no [device] table")
+    validated(path.name, _DeviceFile, {"device": keys})
     tree["device"] = anchored({"device": keys}, path.parent)["device"]
 
 
@@ -133,7 +139,7 @@ def anchored(tree: Tree, folder: Path) -> Tree:
     _expand_device(tree, folder)
     return with_paths(
         tree,
-        lambda path: path if path == "-" else _absolute(folder.resolve() / Path(path).expanduser()),
+        lambda path: path if path == "-" else _absolute(folder.resolve() / as_path(path)),
     )
 
 
@@ -151,7 +157,7 @@ def _is_path(key: str, value: Any) -> bool:
 
 
 def _absolute(path: PathLike) -> str:
-    return "-" if str(path) == "-" else os.path.normpath(Path(path).expanduser().absolute())
+    return "-" if str(path) == "-" else os.path.normpath(as_path(path).absolute())
 
 
 def _plain(value: Any) -> Any:
@@ -255,17 +261,20 @@ def _physical_differences(old: Program, new: Program) -> dict[str, bool]:
 
     def fixed(program: Program) -> Tree:
         device = program.device and program.device.model_dump(exclude=_ADJUSTABLE_DEVICE_KEYS)
+        ages = program.device and program.device.tick_cycles(1)  # by stamps that are in cycles
         return {
-            "device": device,
+            "device": bool(device),
+            **{f"device.{key}": value for key, value in (device or {}).items()},
             "faults": program.faults.in_learning,
             "training.rule": PERCEPTRON_RULES[program.training.rule].remembers,
             "seed": program.seed,
-            "clock.frequency": program.faults.go_by_seconds and hertz(program.clock.frequency),
+            "clock.frequency": bool(ages or program.faults.go_by_seconds)
+            and hertz(program.clock.frequency),
         }
 
     if not (old.physical_keys and new.physical_keys):
         return {keys[0]: True}
-    return {key: value != fixed(new)[key] for key, value in fixed(old).items()}
+    return {key: value != fixed(new).get(key) for key, value in fixed(old).items()}
 
 
 def require_same_wires(name: str, old: Program, new: Program) -> None:

@@ -1,7 +1,7 @@
 """The keys of a program. docs/programs.md is generated from the descriptions here."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,7 +18,7 @@ from emulator.program.fields import (
     expecting,
 )
 from emulator.program.kinds import PERCEPTRON_RULES, require_known
-from emulator.program.layers import Grid, Layer, Signals, resolved
+from emulator.program.layers import Grid, Layer, Signals, inputs_assumed_by, resolved
 from emulator.program.sensing import PHYSICS_KEYS, FrontEnd, Scene, Sensor, Stimuli, Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
@@ -297,6 +297,14 @@ class Program(Section):
     distortions: Distortions | None = None
     record: Recording = Field(default_factory=Recording)
     training: Training = Field(default_factory=Training)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_inputs_for_its_rules(cls, given: Any) -> Any:
+        inputs = isinstance(given, dict) and inputs_assumed_by(given.get("layers"))
+        if not (inputs and isinstance(signals := given.get("signals", {}), dict)):
+            return given
+        return given | {"signals": {"inputs": inputs} | signals}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

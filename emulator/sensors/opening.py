@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from emulator.errors import InputError
+from emulator.files import as_path
 from emulator.frames import Layout
 from emulator.program.schema import Program
 from emulator.program.sensing import Table
@@ -95,7 +96,7 @@ class Opener:
             raise InputError("labels and times go with an array of frames; a file brings its own")
         if isinstance(given, str) and "\n" in given:
             return patterns.read_patterns("pattern", given.splitlines())
-        path = Path(given).expanduser()
+        path = as_path(given)
         if given == "-":
             return self._table(path, partial(self._pipe, "standard input", sys.stdin.buffer))
         if str(given) == "scene" and not path.exists():

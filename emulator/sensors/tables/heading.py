@@ -1,6 +1,7 @@
 """Where a table's data begin, and what its columns are called and hold."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ LABEL_NAMES = (
     "diagnosis",
     "outcome",
 )
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # and not a spreadsheet's error, as #DIV/0! is
 
 
 class NoRowsError(InputError):
@@ -99,7 +101,7 @@ class _Judge:
         )
 
     def _is_data(self, cells: Sequence[str]) -> bool:
-        if cells[0].startswith("#") and self.columns[0].count(cells[0]) < 2:
+        if _COMMENT.match(cells[0]) and self.columns[0].count(cells[0]) < 2:
             return False
         if len(cells) != self.width:  # a damaged first row must be refused, not passed over
             numbers = sum(map(is_numeric, cells))
