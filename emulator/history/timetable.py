@@ -108,6 +108,11 @@ class PerceptronTimetable(Timetable):
         hardware, block = self.hardware, self.block
         cycles = block.first_cycle + np.cumsum(block.arrays["gaps"](), dtype=np.int64)
         units, gains = (block.arrays[name]().astype(np.int64) for name in ("units", "gains"))
+        if (
+            not len(cycles) == len(units) == len(gains)
+            or (abs(gains) > hardware.decision.rule.step).any()
+        ):
+            raise incoherent()
         in_order = np.lexsort((units, cycles))
         self.cycles, self.units, self.gains = cycles[in_order], units[in_order], gains[in_order]
         self.owners = np.empty(len(cycles), np.int64)

@@ -128,6 +128,17 @@ class PhysicalLayer(Rerun, DecisionLayer):
         inner = {name: bank[self.units :] for name, bank in banks.items() if bank is not None}
         return super().arrays() | inner
 
+    def is_sound(self, registers: Array) -> bool:
+        """Whether an inner state that was read from a file is one that the machine can be in."""
+        state = self._state(registers)
+        if not 0 <= state["landed"][0] <= len(self.faults):
+            return False
+        if not self.devices:
+            return True
+        cells, travel = self._cells(registers), self.devices.travel
+        reach = 2 * max(-travel.low, travel.high)
+        return bool((np.abs(cells.positions) <= reach).all() and cells.read_at[0] >= 0)
+
     def settled_registers(self) -> Array:
         return self.registers.copy()
 

@@ -1,5 +1,6 @@
 """The container: an uncompressed ZIP archive, sealed with the SHA-256 of all its bytes."""
 
+import contextlib
 import hashlib
 import io
 import json
@@ -13,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from emulator.errors import InputError
-from emulator.files import require_writable
+from emulator.files import require_writable, using_temporary_folder
 from emulator.sensors.array_files import DAMAGE, read_npy
 from hardware_models.vectors import Array
 
@@ -85,17 +86,19 @@ class Reader:
     def __init__(self, name: str, file: IO[bytes]) -> None:
         self.name = name
         copy = tempfile.SpooledTemporaryFile(2**23)  # noqa: SIM115
-        weakref.finalize(self, copy.close)
+        weakref.finalize(self, _discard, copy)
         head = file.read(30 + len(_MARK))
         if not (head.startswith(b"PK") and head.endswith(_MARK.encode())):
             raise InputError(f"{name}: not a run file; `train --out` writes one")
-        copy.write(head)
-        shutil.copyfileobj(file, copy, 2**20)
+        with using_temporary_folder():
+            copy.write(head)
+            shutil.copyfileobj(file, copy, 2**20)
+            copy.flush()
         try:
             self._zip = zipfile.ZipFile(copy)
             self.manifest = json.loads(self._zip.read(_MANIFEST))
             version = int(self.manifest["version"])
-        except (*DAMAGE, KeyError, TypeError, RuntimeError, OSError):
+        except (*DAMAGE, KeyError, TypeError, RuntimeError, OSError, OverflowError):
             raise InputError(f"{name}: this run file is cut short or damaged") from None
         if version > VERSION:
             raise InputError(
@@ -110,12 +113,26 @@ class Reader:
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._zip.NameToInfo
 
-    def array(self, name: str) -> Array:
+    def array(self, name: str, kinds: str = "i", shape: tuple[int, ...] | None = None) -> Array:
+        """`kinds` are NumPy's letters for the types that it may have."""
         try:
             with self._zip.open(f"{name}.npy") as member:
-                return read_npy(member, name)
+                array = read_npy(member, name)
         except (*DAMAGE, KeyError) as error:
-            raise InputError(f"{self.name}: this run file is not well formed ({error})") from None
+            raise self.malformed(error) from None
+        is_usual = array.dtype.kind in kinds and array.dtype.isnative and array.ndim
+        if not is_usual or shape not in (None, array.shape):
+            raise self.malformed(f"the type or shape of {name}")
+        return array if array.flags.c_contiguous else np.ascontiguousarray(array)
+
+    def malformed(self, what: object) -> InputError:
+        reason = str(what).partition("\n")[0]
+        return InputError(f"{self.name}: this run file is not well formed ({reason})")
+
+
+def _discard(copy: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):  # closing tries once more a write that has failed
+        copy.close()
 
 
 def _is_sealed(file: Any) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.history.chunks import narrowed
 from emulator.history.record import FrameSet
+from emulator.machine.intake import Intake
 from emulator.records.archive import Reader, Writer
 from hardware_models.kernels import kernel
 from hardware_models.noise import mix
-from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
 _CHUNK_BYTES = 2**22
@@ -65,10 +65,9 @@ def write_frames(
 
 
 class FrameStore:
-    """`blank` is what the retina gives for no frames."""
-
-    def __init__(self, reader: Reader, chunks: list[int], blank: Signals) -> None:
-        self._reader, self._starts, self._blank = reader, np.cumsum([0, *chunks]), blank
+    def __init__(self, reader: Reader, chunks: list[int], intake: Intake) -> None:
+        self._reader, self._starts = reader, np.cumsum([0, *chunks])
+        self._retina, self._blank = intake.retina, intake.blank(0)
 
     def frame_set(self, number: int, count: int, digest: str | None, classes: int) -> FrameSet:
         def bounded(name: str, limit: int) -> Array:
@@ -99,7 +98,7 @@ class FrameStore:
         homes = self._starts.searchsorted(ids, "right") - 1
         rows = np.empty((len(ids), blank.rows.shape[1]), blank.rows.dtype)
         for home in np.unique(homes).tolist():
-            chunk = self._reader.array(f"frames/{home}")
+            chunk = self._reader.array(f"frames/{home}", "iu")
             size = self._starts[home + 1] - self._starts[home]
             self._require(
                 chunk.shape == (size, rows.shape[1])
@@ -107,9 +106,20 @@ class FrameStore:
                     chunk.dtype == np.uint64 if rows.dtype == np.uint64 else chunk.dtype.kind == "i"
                 )
             )
+            self._require(self._fits_retina(chunk))
             rows = rows.astype(np.promote_types(rows.dtype, chunk.dtype), copy=False)
             rows[homes == home] = chunk.take(ids[homes == home] - self._starts[home], 0)
         return rows
+
+    def _fits_retina(self, chunk: Array) -> bool:
+        """Kernels count on dark lines past the last, and on levels that a converter can give."""
+        if self._blank.is_on_off:
+            used = self._blank.lines % 64
+            return not (used and (chunk[:, -1] >> np.uint64(used)).any())
+        levels = chunk[:, : self._retina.lines]
+        if self._retina.code == "direct":
+            return bool(chunk.min() > -(2**63))
+        return bool(levels.min() >= 0 and levels.max() <= self._retina.top_level)
 
     def _require(self, is_well_formed: object) -> None:
         if not is_well_formed:

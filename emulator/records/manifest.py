@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from emulator.frames import Layout
-from emulator.loader.results import Score
+from emulator.limits import MAX_CYCLES
+from emulator.loader.results import Score, Stop
 from emulator.machine.classes import Label
 from hardware_models.retina import Code
 
-Count = Annotated[int, Field(ge=0, lt=2**63)]
+Count = Annotated[int, Field(ge=0, le=MAX_CYCLES)]
 
 
 class _Entry(BaseModel):
@@ -48,8 +49,21 @@ class CourseEntry(_Entry):
     best_score: int
 
 
+class LessonCounts(_Entry):
+    """Any other is a count. `Lesson` itself refuses a name that is missing or unknown."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    __pydantic_extra__: dict[str, Count]
+
+    stop: Stop
+    seconds: float
+    classes: list[Label]
+    curve: list[Count]
+    notes: list[str]
+
+
 class LessonEntry(_Entry):
-    counts: dict[str, Any]
+    counts: LessonCounts
     train: Score | None
     test: Score | None
 
@@ -63,7 +77,7 @@ class Manifest(_Entry):
     cycle: Count
     frame: Count
     passes: Count
-    chunks: list[Count]
+    chunks: list[Annotated[int, Field(gt=0, lt=2**31)]]
     sets: list[SetEntry]
     episodes: list[EpisodeEntry]
     blocks: list[BlockEntry]
