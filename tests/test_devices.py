@@ -226,7 +226,7 @@ def test_commands_on_a_device(command):
         command("predict", "a.run", data, "--set", "device.age=1 y", "--json").json["accuracy"]
         > 0.5
     )
-    assert "device is fixed once" in command("train", "a.run", "--set", "device.levels=9").refusal
+    assert "levels is fixed once" in command("train", "a.run", "--set", "device.levels=9").refusal
     assert "device cannot be exported" in command("export", "a.run", "--vectors", "v").refusal
     for asked in (["--steps", "--limit", 9], ["--vcd", "a.vcd", "--to", 2000], ["--counts"]):
         assert command("inspect", "a.run", *asked).status == 0

@@ -11,6 +11,7 @@ from emulator.engines.queue import DROPPED, FREE, NOW, SERVED, STALLED, WAITING,
 from emulator.frames import Batch
 from emulator.history.record import Episode, Record
 from emulator.history.recorder import Recorder
+from emulator.limits import require_at_most
 from emulator.loader.examples import class_numbers
 from emulator.loader.interrupts import deferred_interrupt
 from emulator.loader.measures import Measures, values_of
@@ -19,7 +20,7 @@ from emulator.loader.votes import Votes
 from emulator.machine.hardware import Hardware
 from emulator.machine.intake import Sensing
 from emulator.program.quantities import hertz, seconds, with_prefix
-from emulator.sensors.arrivals import Arrivals
+from emulator.sensors.arrivals import LAST_CYCLE, Arrivals
 from emulator.sensors.source import Source
 from emulator.streams.results import Occupancy, StreamReport, TimedAnswers
 from emulator.streams.statistics import Statistics
@@ -122,6 +123,7 @@ class Stream:
     def _offer(self, batch: Batch) -> None:
         with self.source.blamed():
             arrived = self.arrivals.of(batch)
+            require_at_most(self.first_cycle + int(arrived[-1]), LAST_CYCLE, "cycles in a run")
             labels, lines = class_numbers(self.hardware, batch), self.sensing.lines(batch, arrived)
             self.hardware.require_room_for(lines)
         numbers = np.arange(self.offered, self.offered + len(batch))

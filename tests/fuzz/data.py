@@ -1,8 +1,9 @@
-"""Wiring files, IDX, N-MNIST, text patterns and programs as text: sound ones, then damaged."""
+"""Wiring files, IDX, NPZ, N-MNIST, text patterns and programs as text: sound ones, then damaged."""
 
 import gzip
 import io
 import struct
+import warnings
 
 import numpy as np
 
@@ -53,7 +54,8 @@ def wiring(pick, folder):
     wires, file, ending = np.arange(12).reshape(4, 3) + 4, io.BytesIO(), pick(["csv", "npy"])
     np.save(file, wires) if ending == "npy" else np.savetxt(file, wires, "%d", ",")
     path = _write(folder / f"wires.{ending}", file.getvalue(), pick)
-    with refusing():
+    with refusing(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*created on Python 2")  # NumPy's, and a fair one
         machine = emulator.build(
             {"association": {"excitatory": 2, "inhibitory": 1, "wiring": path}}
         )
@@ -76,6 +78,12 @@ def idx(pick, folder):
         path.write_bytes(sound)
     _write(path := pick(list(files)), files[path], pick)
     _train_and_answer({}, folder / "images-ubyte")
+
+
+def npz(pick, folder):
+    np.savez_compressed(file := io.BytesIO(), frames=FRAMES, labels=LABELS)
+    (folder / "fuzzed.npz").write_bytes(damaged(file.getvalue(), pick))
+    _train_and_answer({}, folder / "fuzzed.npz")
 
 
 def n_mnist(pick, folder):

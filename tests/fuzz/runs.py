@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import hashlib
 import io
 import json
 import tempfile
@@ -76,17 +77,22 @@ def _altered_array(array, pick):
 
 def run_file(pick, folder):
     manifest, arrays = opened(start := pick(list(STARTS)))
-    way = pick(["array", "array", "manifest", "manifest", "program"])
+    way = pick(["array", "array", "manifest", "manifest", "program", "bytes"])
     if way == "program":
         alter(pick(manifest["programs"]), pick)
     elif way == "manifest":
         for _ in range(pick([1, 1, 2])):
             _alter_manifest(manifest, pick)
-    else:
+    elif way == "array":
         for name in {pick(list(arrays)): None for _ in range(pick([1, 1, 2]))}:
             arrays[name] = _altered_array(arrays[name], pick)
+    path = sealed(folder / "fuzzed.run", manifest, arrays)
+    if way == "bytes":  # in the archive's directory, which comes last
+        body = bytearray(path.read_bytes()[:-64])
+        body[pick(range(body.index(b"PK\1\2"), len(body)))] = pick([0, 1, 8, 12, 14, 64, 255])
+        path.write_bytes(body + hashlib.sha256(body).hexdigest().encode())
     try:
-        machine = emulator.load(sealed(folder / "fuzzed.run", manifest, arrays))
+        machine = emulator.load(path)
     except emulator.InputError:
         return
     with refusing():

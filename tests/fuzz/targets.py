@@ -10,6 +10,7 @@ TARGETS = {
         data.program_text,
         data.wiring,
         data.idx,
+        data.npz,
         data.n_mnist,
         data.patterns,
     )
