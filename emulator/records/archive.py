@@ -15,7 +15,8 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.files import require_writable, using_temporary_folder
-from emulator.sensors.array_files import DAMAGE, read_npy
+from emulator.sensors.array_files import read_npy
+from emulator.sensors.damage import refusing_damage
 from hardware_models.vectors import Array
 
 FORMAT, VERSION = "neurocomputer run", 1
@@ -94,12 +95,11 @@ class Reader:
             copy.write(head)
             shutil.copyfileobj(file, copy, 2**20)
             copy.flush()
-        try:
+        damaged = InputError(f"{name}: this run file is cut short or damaged")
+        with refusing_damage(lambda _: damaged, KeyError, TypeError):
             self._zip = zipfile.ZipFile(copy)
             self.manifest = json.loads(self._zip.read(_MANIFEST))
             version = int(self.manifest["version"])
-        except (*DAMAGE, KeyError, TypeError, RuntimeError, OSError, OverflowError):
-            raise InputError(f"{name}: this run file is cut short or damaged") from None
         if version > VERSION:
             raise InputError(
                 f"{name}: written by a newer neurocomputer (format {version}; this reads up to "
@@ -115,11 +115,8 @@ class Reader:
 
     def array(self, name: str, kinds: str = "i", shape: tuple[int, ...] | None = None) -> Array:
         """`kinds` are NumPy's letters for the types that it may have."""
-        try:
-            with self._zip.open(f"{name}.npy") as member:
-                array = read_npy(member, name)
-        except (*DAMAGE, KeyError) as error:
-            raise self.malformed(error) from None
+        with refusing_damage(self.malformed, KeyError), self._zip.open(f"{name}.npy") as member:
+            array = read_npy(member, name)
         is_usual = array.dtype.kind in kinds and array.dtype.isnative and array.ndim
         if not is_usual or shape not in (None, array.shape):
             raise self.malformed(f"the type or shape of {name}")

@@ -5,10 +5,7 @@ import gzip
 import math
 import re
 import struct
-import tokenize
 import zipfile
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +15,7 @@ from emulator.errors import InputError, listed
 from emulator.frames import Layout
 from emulator.limits import MAX_ARRAY_BYTES, require_at_most, require_memory
 from emulator.sensors.arrays import ArraySource
+from emulator.sensors.damage import refusing_damage
 from hardware_models.vectors import Array
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -25,15 +23,6 @@ _FRAME_WORDS = ("frames", "images", "x", "data", "features", "inputs")
 _LABEL_WORDS = ("labels", "y", "target", "targets", "label")
 _TEST_WORDS = {"test", "t10k"}
 _ARRAY_FILE = re.compile(r"(\.npy|\.idx\d?|[-._]?ubyte)(\.gz)?$", re.IGNORECASE)
-DAMAGE = (
-    EOFError,
-    ValueError,
-    zlib.error,
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    struct.error,
-    tokenize.TokenError,
-)
 
 
 def is_array_file(path: Path) -> bool:
@@ -47,14 +36,10 @@ def open_bytes(path: Path) -> IO[bytes]:
     return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
 
 
-@contextlib.contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except DAMAGE as error:
-        raise InputError(f"{path.name}: damaged, or not an array file ({error})") from None
+def _reading(path: Path) -> contextlib.AbstractContextManager[None]:
+    return refusing_damage(
+        lambda error: InputError(f"{path.name}: damaged, or not an array file ({error})")
+    )
 
 
 def read_npy(file: IO[bytes], name: str) -> Array:

@@ -13,7 +13,7 @@ from pathlib import Path
 from emulator.errors import InputError
 from emulator.files import using_temporary_folder
 from emulator.limits import MAX_FILES, MAX_UNPACKED_BYTES, require_at_most
-from emulator.sensors.array_files import DAMAGE
+from emulator.sensors.damage import refusing_damage
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -76,7 +76,7 @@ def _unpack(archive: Path, *_identity: int) -> Path:
         require_at_most(count, MAX_FILES, f"{archive.name}: files in an archive")
         require_at_most(size, MAX_UNPACKED_BYTES, f"{archive.name}: bytes in an archive")
 
-    try:
+    with refusing_damage(lambda _: InputError(f"{archive.name}: damaged, or not an archive")):
         if archive.suffix.lower() == ".zip":
             with zipfile.ZipFile(archive) as zipped:
                 admit(len(zipped.infolist()), sum(member.file_size for member in zipped.infolist()))
@@ -87,8 +87,4 @@ def _unpack(archive: Path, *_identity: int) -> Path:
                     admit(count, member.size)
                     if member.isfile():
                         tar.extract(member, scratch, set_attrs=False, filter="data")
-    except InputError:
-        raise
-    except (*DAMAGE, tarfile.TarError, RuntimeError) as error:
-        raise InputError(f"{archive.name}: damaged, or not an archive") from error
     return Path(scratch)

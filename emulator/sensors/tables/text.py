@@ -15,7 +15,8 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, require_at_most
 from emulator.program.sensing import Table
-from emulator.sensors.array_files import DAMAGE, open_bytes
+from emulator.sensors.array_files import open_bytes
+from emulator.sensors.damage import refusing_damage
 from emulator.sensors.tables.grid import LEAST_SAMPLE_ROWS, SAMPLE_ROWS, Chunk, Grid, Row, sample_of
 from emulator.sensors.tables.numbers import is_numeric
 from hardware_models.vectors import Array
@@ -131,18 +132,15 @@ class TextGrid(Grid):
             with io.TextIOWrapper(raw, self.encoding) as file:
                 yield file
 
-    @contextlib.contextmanager
-    def _decoding(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except (UnicodeError, LookupError) as error:
-            raise InputError(
-                f"{self.name}: not text in {self.encoding} ({error}): set table.encoding"
-            ) from None
-        except DAMAGE as error:
-            raise InputError(f"{self.name}: damaged ({error})") from None
+    def _decoding(self) -> contextlib.AbstractContextManager[None]:
+        def refusal(error: Exception) -> InputError:
+            if isinstance(error, UnicodeError | LookupError):
+                return InputError(
+                    f"{self.name}: not text in {self.encoding} ({error}): set table.encoding"
+                )
+            return InputError(f"{self.name}: damaged ({error})")
+
+        return refusing_damage(refusal, LookupError)
 
 
 def encoding_of(name: str, head: bytes) -> str:

@@ -16,7 +16,7 @@ from emulator import extras
 from emulator.errors import InputError, listed, quoted
 from emulator.limits import MAX_SPARSE_CELLS, MAX_WORKBOOK_BYTES, free_memory, require_at_most
 from emulator.program.sensing import Table
-from emulator.sensors.array_files import DAMAGE
+from emulator.sensors.damage import refusing_damage
 from emulator.sensors.tables.grid import Chunk, Grid, Row, sample_of
 from hardware_models.vectors import Array
 
@@ -57,10 +57,8 @@ def _read_apart(path: Path, wanted: str | None) -> dict[str, Any]:
     def damaged(reason: object) -> InputError:
         return InputError(f"{path.name}: damaged, or not a workbook ({reason})")
 
-    try:
+    with refusing_damage(damaged):
         size = _size_of(path)
-    except DAMAGE as error:
-        raise damaged(error) from None
     require_at_most(size, MAX_WORKBOOK_BYTES, f"{path.name}: bytes in a workbook")
     most_cells = max(size, MAX_SPARSE_CELLS)
     most_bytes = min(_BYTES_A_CELL * most_cells, free_memory())
