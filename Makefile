@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN = .venv/bin
 DATA ?= ../shared/data
 
-.PHONY: demo test lint bench
+.PHONY: demo test fuzz lint bench
 
 demo: .venv/with-demo
 	$(BIN)/neurocomputer demo
 
 test: .venv/with-test
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/test_fuzzing.py
+
+fuzz: .venv/with-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/test_fuzzing.py
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from emulator.errors import InputError
 from emulator.limits import require_memory
 from emulator.machine.intake import Intake
 from emulator.machine.schedule import Stage
-from emulator.program.schema import Association
+from emulator.program.perceptron import Association
 from hardware_models.noise import stream_key
 from hardware_models.plugboard import ASSOCIATE_CYCLES, Plugboard, Window
 from hardware_models.signals import Signals
