@@ -25,6 +25,7 @@ def test_windows_hold_their_wires_and_cover_the_picture():
 
 def test_a_large_machine_with_a_reserve_learns_as_the_model_does(engine):
     keys = {"training.reserve": 0.25, "training.margin": 2, "association.inhibitory": 2}
+    keys |= {"association.excitatory": 3, "association.threshold": 3}
     machine, (frames, labels) = emulator.build("mnist-lira", SMALL | keys), blobs(120)
     machine.train(frames, labels, epochs=3, engine=engine)
     lines, board = frames.reshape(120, -1) > 0, machine.association
