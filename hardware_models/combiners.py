@@ -11,9 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hardware_models.fixed_point_bank import FixedPointBank, signals_at
+from hardware_models.fixed_point_bank import FixedPointBank, signals_at, wires_of
 from hardware_models.kernels import inlined
-from hardware_models.vectors import FEW, WIDTH, Array, add_halves, load, load_few, total, vector_of
+from hardware_models.vectors import (
+    FEW,
+    WIDTH,
+    Array,
+    add_halves,
+    add_squares,
+    load,
+    load_few,
+    total,
+    vector_of,
+)
 
 NO_UNIT = -1
 WINNER, IN_USE, WINNING_SUM = range(3)  # places in a layer's `status`
@@ -29,19 +39,21 @@ def weighted_sum(row: Array, x: Array) -> int:
 
 @inlined
 def _squared_distance(bank: FixedPointBank, unit: int, x: Array, finer: int, taken: Array) -> int:
-    place, wires = unit * bank.registers.shape[1], unit * bank.connected.shape[1]
+    place, wires = unit * bank.registers.shape[1], wires_of(bank, unit)
     if len(x) <= FEW:
-        weights = vector_of(load_few(bank.registers, place), np.int32)
         few = signals_at(
-            load_few(x, 0), weights, load_few(bank.connected, wires) & load_few(taken, 0), finer
+            load_few(x, 0), vector_of(load_few(bank.registers, place), np.int32), finer
         )
-        return int(total(vector_of(few, np.int64) * few))
-    running = add_halves(add_halves(vector_of(0, np.int64)))
+        wired = load_few(bank.connected, wires) & load_few(taken, 0)
+        return int(total(add_squares(few & wired * -1)))
+    running = add_halves(add_squares(vector_of(0, np.int32)))
     for first in range(0, len(x), WIDTH):
-        row = vector_of(load(bank.registers, place + first), np.int32)
-        wired = load(bank.connected, wires + first) & load(taken, first)
-        gaps = signals_at(load(x, first), row, wired, finer)
-        running = running + add_halves(add_halves(vector_of(gaps, np.int64) * gaps))
+        gaps = signals_at(
+            load(x, first), vector_of(load(bank.registers, place + first), np.int32), finer
+        )
+        if first + WIDTH > min(len(x), bank.common):
+            gaps = gaps & (load(bank.connected, wires + first) & load(taken, first)) * -1
+        running = running + add_halves(add_squares(gaps))
     return int(total(running))
 
 

@@ -48,6 +48,7 @@ class FixedPointBank(NamedTuple):
 
     registers: Array
     connected: Array
+    common: int  # how many of the first inputs every unit has
     inputs: int
     word: Word
     shift: int
@@ -85,9 +86,15 @@ def _asked_in_32_bits(bank: FixedPointBank, gain: int, r: Any, dither: Any) -> A
 
 
 @inlined
-def signals_at(x: Any, weights: Any, wired: Any, finer: int) -> Any:
-    """x, or x less the weights; 0 at a gap. For one register, or a vector of them."""
-    return (x if finer == NOT_PULLED else x - (weights >> (finer & 31))) & wired * -1
+def signals_at(x: Any, weights: Any, finer: int) -> Any:
+    """x, or x less the weights. For one register, or a vector of them."""
+    return x if finer == NOT_PULLED else x - (weights >> (finer & 31))
+
+
+@inlined
+def wires_of(bank: FixedPointBank, unit: int) -> int:
+    """Where the unit's row starts in `connected`. Like rows share one, for the host's cache."""
+    return 0 if bank.common == bank.inputs else int(unit * bank.connected.shape[1])
 
 
 @inlined
@@ -112,7 +119,7 @@ def change_row(
     counts: Counts,
 ) -> Counts:
     """Add gain * (x - (w >> finer)) to a row. The caller must `count` what this adds up."""
-    start, place, wires = 0, unit * bank.registers.shape[1], unit * bank.connected.shape[1]
+    start, place, wires = 0, unit * bank.registers.shape[1], wires_of(bank, unit)
     if bank.key:
         start = np.int64(mix(mix(bank.key, bank.frame[0]), unit) % np.uint64(DITHER_PLACES))  # type: ignore[assignment]
     if len(bank.log.chosen) and bank.log.chosen[bank.first_unit + unit, -1]:
@@ -120,9 +127,9 @@ def change_row(
     if bank.inputs > SHORT_ROW and abs(gain) <= bank.narrow_gain:
         for first in range(0, bank.inputs, WIDTH):
             old = vector_of(load(bank.registers, place + first), np.int32)
-            r = signals_at(
-                vector_of(load(x, first), np.int32), old, load(bank.connected, wires + first), finer
-            )
+            r = signals_at(vector_of(load(x, first), np.int32), old, finer)
+            if first + WIDTH > bank.common:
+                r = r & load(bank.connected, wires + first) * -1
             asked = _asked_in_32_bits(bank, gain, r, load(bank.narrow_dither, start + first))
             counts = _written(bank, place + first, r, asked, old, counts)
         return counts
@@ -130,7 +137,7 @@ def change_row(
     while True:
         few = vector_of(load_few(bank.registers, place + first), np.int64)
         wired = load_few(bank.connected, wires + first)
-        wide = signals_at(vector_of(load_few(x, first), np.int64), few, wired, finer)
+        wide = signals_at(vector_of(load_few(x, first), np.int64), few, finer) & wired * -1
         exact = _asked(bank, gain, wide, load_few(bank.dither, start + first))
         counts, first = _written(bank, place + first, wide, exact, few, counts), first + FEW
         if first >= bank.inputs:
@@ -150,9 +157,8 @@ def _note_row(
 ) -> None:
     place = 0
     for address in range(bank.inputs):
-        r = signals_at(
-            x[address], bank.registers[unit, address], bank.connected[unit, address], finer
-        )
+        r = signals_at(x[address], bank.registers[unit, address], finer)
+        r *= bank.connected[unit, address]
         asked = _asked(bank, gain, r, bank.dither[start + address])
         if asked:
             _note(bank, unit, address, asked, cycle + place // bank.lanes, cause)

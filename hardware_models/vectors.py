@@ -182,6 +182,19 @@ def add_pairs(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def add_squares(_: Any, vector: Any) -> Any:
+    """Half as many lanes, of 64 bits: each the sum of the squares of two 32-bit neighbours."""
+    result = Vector(types.int64, vector.count // 2)
+
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        pairs, half = builder.bitcast(value, result.llvm), result.llvm([32] * result.count)
+        lower, upper = (builder.ashr(each, half) for each in (builder.shl(pairs, half), pairs))
+        return builder.add(builder.mul(lower, lower), builder.mul(upper, upper))
+
+    return _emitting(result, (vector,), emit) if vector.dtype == types.int32 else None
+
+
+@intrinsic
 def add_halves(_: Any, vector: Any) -> Any:
     """Half as many lanes, the upper half added to the lower: it needs no shuffle."""
     half = vector.count // 2

@@ -160,7 +160,9 @@ class NetworkModel:
             for row in layer.w
         ]
         distances = [
-            sum(d * d for d in gaps) for gaps, row in zip(apart, layer.w, strict=True) if row[-1]
+            sum(d * d for d, is_there in zip(gaps, wires, strict=False) if is_there)
+            for gaps, row, wires in zip(apart, layer.w, layer.connected, strict=True)
+            if row[-1]
         ]
         winner, spare = distances.index(min(distances)) if distances else -1, len(distances)
         self.cycle += layer.k + 2

@@ -28,7 +28,7 @@ SHORT = {"training.epochs": 2, "training.holdout": None, "training.schedule": 50
 def random_network(seed):
     rng = random.Random(seed)
     rule = ("backprop", "backprop", "delta", "competitive", "oja", "sanger", "hebb")[seed % 7]
-    point, cells = rng.choice([4, 8, 12]), rng.choice([2, 5, 11, 13, 63, 70])
+    point, cells = rng.choice([4, 8, 12]), rng.choice([2, 5, 11, 13, 63, 70, 200])
 
     def layer(rule, **keys):
         bits = (
@@ -75,6 +75,8 @@ def random_network(seed):
             (min(point, 8), "winner") if rule == "competitive" else (point, "identity")
         )
         layers = [layer(rule, units=rng.randint(1, 4), activation=activation)]
+        if rule == "competitive" and seed % 2:  # a gap, perhaps after whole vectors with none
+            layers[0] |= {"connections": "random", "fan_in": cells - 1}
     frames = [
         [rng.choice([-1, 1]) if rule == "hebb" else rng.randint(-3, 3) for _ in range(cells)]
         for _ in range(9)

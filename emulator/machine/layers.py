@@ -101,6 +101,7 @@ class Wired:
         return FixedPointBank(
             board.registers[plan.region.rows],
             plan.padded_connections,
+            plan.common_inputs,
             plan.inputs,
             plan.word,
             shift,

@@ -96,6 +96,11 @@ class Plan:
         """The most registers that a unit has."""
         return max(1, int(self.connected.sum(1, np.int64).max()))
 
+    @cached_property
+    def common_inputs(self) -> int:
+        """How many of the first inputs every unit has."""
+        return int(np.append(self.connected.all(0), False).argmin())
+
     @property
     def cycles(self) -> int:
         return cycles_for_row(self.fan_in, self.keys.lanes)
