@@ -46,15 +46,15 @@ MACHINES: dict[str, dict[str, Any]] = {
         "layers": [{"rule": "competitive", "units": 20, "activation": "gaussian", "width": 4}, _ROW]
     },
     "`kohonen`": {"layers": [{"rule": "kohonen", "grid": [6, 6]}]},
-    "`hebb`": {
-        "layers": [{"rule": "hebb", "feedback": "asynchronous"}],
-        "signals.inputs": "bipolar",
-    },
+    "`hebb`": {"layers": [{"rule": "hebb", "feedback": "asynchronous"}]},
     "`art`": {"layers": [{"rule": "art", "units": 50, "vigilance": 0.3}], "retina.bits": 1},
     "`cognitron`": {
         "layers": [{"rule": "cognitron", "grid": [SIDE, SIDE], "connections": "local"}]
     },
-    "`sanger`": {"layers": [{"rule": "sanger", "units": 3, "rate": 0.001}]},
+    "`sanger`": {
+        "layers": [{"rule": "sanger", "units": 3, "rate": 0.001}],
+        "signals.inputs": "standard",
+    },
     "`sammon`, 50 places": {"layers": [{"rule": "memorise", "units": 50}, {"rule": "sammon"}]},
 }
 

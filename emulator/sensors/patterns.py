@@ -21,7 +21,7 @@ def is_pattern(lines: Iterable[str]) -> bool:
 
 
 def read_patterns(name: str, lines: Iterable[str], label: object = None) -> ArraySource:
-    pictures: list[list[list[bool]]] = []
+    pictures: list[list[str]] = []
     labels, starts, is_open = [], [], False
     for number, line in enumerate(map(str.strip, lines), 1):
         if not _ROW.fullmatch(line):
@@ -36,7 +36,7 @@ def read_patterns(name: str, lines: Iterable[str], label: object = None) -> Arra
             labels.append(label)
             starts.append(number)
             is_open = True
-        row = [cell == "#" for cell in line.replace(" ", "")]
+        row = line.replace(" ", "")
         pictures[-1].append(row)
         if len(row) != len(pictures[0][0]):
             raise InputError(
@@ -49,8 +49,7 @@ def read_patterns(name: str, lines: Iterable[str], label: object = None) -> Arra
                 f"{len(picture)}"
             )
     has_labels = any(each is not None for each in labels)
-    source = ArraySource(
-        name, np.array(pictures, np.uint8), labels if has_labels else None, white=1
-    )
+    cells = np.array(pictures, "S")[..., None].view(np.uint8) == ord("#")
+    source = ArraySource(name, cells.view(np.uint8), labels if has_labels else None, white=1)
     source.no_labels = "the pictures have no labels: write each one's on the line above it"
     return source
