@@ -211,3 +211,21 @@ def test_streams_agree_between_the_engines(name, learn):
         assert sum(part.busy for part in report.parts.values()) <= report.cycles
         assert min(min(part) for part in report.parts.values()) >= 0
     assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("gaps", [[], [3], [100], [130, 199]])
+def test_a_distance_leaves_out_just_the_missing_wires(gaps):
+    rng = np.random.default_rng(0)
+    centres, frames = rng.integers(-3, 4, (3, 200)).astype(float), rng.integers(-3, 4, (20, 200))
+    centres[1, gaps] = np.nan
+    matrix = [["-" if np.isnan(each) else each for each in line] for line in centres.T]
+    layer = {"rule": "none", "combine": "distance", "activation": "identity", "fraction_bits": 0}
+    machine = emulator.build(
+        {
+            "retina": {"code": "direct", "shape": [200]},
+            "signals": {"fraction_bits": 0},
+            "layers": [layer | {"units": 3, "bias": False, "matrix": matrix}],
+        }
+    )
+    expected = np.nansum((frames[:, None] - centres) ** 2, axis=2)
+    assert machine.predict(frames).tolist() == expected.tolist()
