@@ -244,3 +244,18 @@ def test_an_estimator_and_imported_weights_on_devices():
         [1.5, -1.5, 0, 0], frames, labels, settings={"device": "constant-step"}
     )
     assert imported.machine.real_weights["decision"][0, 0] > 500 and imported.in_registers > 0.98
+
+
+def test_a_past_weight_has_decayed_since_its_write_however_slow_a_later_update():
+    device = {"kind": "potentiometer", "levels": 64, "decay": "10 us", "tick": "10 ns"}
+    machine = emulator.build("textbook", {"device": device, "decision.initial": "zeros"})
+    machine.train(epochs=2)
+    writes, cycle = machine.history.writes(), machine.cycle - 1
+    latest = {int(each["address"]): each for each in writes}
+    slower = machine.copy({"device.pulse_time": "1 ms"})
+    slower.stream([[1, 1]] * 2, machine.classes[:2], learn=True)
+    assert slower.cycle > 100_000
+    assert slower.history.at(cycle).tolist() == machine.history.at(cycle).tolist()
+    for address, write in latest.items():
+        expected = write["new"] * np.exp(-(cycle - write["cycle"]) / 1000)
+        assert slower.history.at(cycle)[0, address] == pytest.approx(expected, rel=0.01, abs=1)

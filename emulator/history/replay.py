@@ -48,7 +48,7 @@ class History:
         registers, applied_to = None, 0
         for cycle in cycles:
             self.require_cycle(cycle)
-            whole = cycle - self.longest_update + 1  # requests that start earlier have ended
+            whole = self._first_unfinished(cycle)
             is_near = 0 <= self.block_at(whole) - self.block_at(applied_to) <= 1
             if registers is None or whole < applied_to or not is_near:
                 registers = self.before(whole)
@@ -59,6 +59,16 @@ class History:
                 done = piece[piece["cycle"] <= cycle]
                 weights[done["unit"], done["address"]] = done["new"]  # the last for each stays
             yield weights
+
+    def _first_unfinished(self, cycle: int) -> int:
+        """A cycle such that requests that start before it have ended by `cycle`."""
+        if not self.hardware.is_rerun:
+            return cycle - self.longest_update + 1
+        # It is as late as can be, since only what is applied whole goes on to age.
+        for table in self.timetables(cycle, cycle):
+            if len(under_way := table.summing[table.finished > cycle + 1]):
+                return min(cycle + 1, int(under_way[0]) - 1)
+        return cycle + 1
 
     def require_cycle(self, cycle: int) -> None:
         if not -1 <= cycle <= self.cycles:
