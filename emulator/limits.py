@@ -16,6 +16,7 @@ MAX_WORKBOOK_BYTES = 2 * 2**30  # decompressed
 MAX_SPARSE_CELLS = 2**24  # that a sheet spans, unless its workbook has more bytes than that
 MAX_FILES = 10**6  # in an archive
 MAX_BLANK_FRAMES = 10**6  # between two events
+MAX_TARGET = 1e150  # so that its square is finite
 MAX_CYCLES = 2**62 + 2**60  # in a run's life, so that a further lesson stays within 64 bits
 MAX_PROGRAM_BYTES = 2**24
 _ALWAYS_FITS = 2**26

@@ -49,7 +49,7 @@ class ConvertedReads(NamedTuple):
 
 def converted(bank: Bank, word: Word, reach: float, bits: int, dtype: np.dtype[Any]) -> Any:
     top, coarse = 1 << bits - 1, max(0, word.bits - 16)
-    size = min(round(reach / top), -word.lowest // top)
+    size = min(round(reach / top), -word.lowest // top, np.iinfo(dtype).max)
     if size <= 1:
         return bank
     shift = max(0, (size >> coarse).bit_length() - 2)

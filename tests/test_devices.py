@@ -259,3 +259,9 @@ def test_a_past_weight_has_decayed_since_its_write_however_slow_a_later_update()
     for address, write in latest.items():
         expected = write["new"] * np.exp(-(cycle - write["cycle"]) / 1000)
         assert slower.history.at(cycle)[0, address] == pytest.approx(expected, rel=0.01, abs=1)
+
+
+def test_a_converter_of_one_bit_reads_only_a_negative_sign():
+    keys = {"device": {"converter_bits": 1}, "decision.initial": [30_000, -30_000, 0]}
+    machine = emulator.build("textbook", keys)
+    assert machine.answer([[1, 0], [0, 1]], sums=True).sums.tolist() == [[0], [-32767]]

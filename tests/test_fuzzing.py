@@ -51,6 +51,7 @@ def test_sealing_again_alone_changes_nothing(tmp_path, start):
         ("plain", "sets/0/labels", lambda labels: labels + 1),
         ("backprop", "frames/0", lambda rows: rows.astype(np.int64) << 40),
         ("backprop", "scales.gains", lambda gains: gains * 1e300),
+        ("values", "scales.spreads", lambda spreads: spreads * 1e300),
         ("backprop", "blocks/0/usual", lambda usual: usual[0]),
         ("faulty", "decision.state", lambda state: state[:1] - 1),
         ("faulty", "blocks/0/checkpoint", lambda bank: bank[:3, :21]),
@@ -68,3 +69,18 @@ def test_a_member_that_could_mislead_a_kernel_is_refused(tmp_path, start, member
 def test_text_that_cannot_name_a_file(key, name):
     with pytest.raises(emulator.InputError, match=r"name of a file|no such file"):
         emulator.build("iris", {key: name}).train()
+
+
+@pytest.mark.parametrize(
+    ("start", "table", "key", "value"),
+    [
+        ("distorted", lambda manifest: manifest["blocks"][1], "first_cycle", 0),
+        ("pipelined", lambda manifest: manifest["episodes"][0], "last_pass", 2**62),
+        ("values", lambda manifest: manifest["layout"], "columns", [""]),
+    ],
+)
+def test_a_manifest_at_odds_with_itself_is_refused(tmp_path, start, table, key, value):
+    manifest, arrays = runs.opened(start)
+    table(manifest)[key] = value
+    with pytest.raises(emulator.InputError, match="well formed"):
+        emulator.load(runs.sealed(tmp_path / "a.run", manifest, arrays))

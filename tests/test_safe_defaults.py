@@ -98,3 +98,31 @@ def test_a_refused_stream_leaves_earlier_answers(command, monkeypatch):
     outcome = command("stream", "textbook", "-", "--out", "answers.csv", "--set", "sensor.queu=1")
     assert "unknown key" in outcome.refusal
     assert Path("answers.csv").read_text() == "precious"
+
+
+def predicting(tmp_path, rows, target, **keys):
+    (tmp_path / "a.csv").write_text("x,kind,time\n" + "".join(f"{x},a,{y}\n" for x, y in rows))
+    layers = [{"rule": "delta", "targets": [target], "rate": 0.1}]
+    machine = emulator.build({"layers": layers, "table": {"ignore": ["kind"]}}, keys)
+    return machine, tmp_path / "a.csv"
+
+
+@pytest.mark.parametrize("target", ["time", "Time", 3])
+def test_a_target_named_time_is_not_taken_for_timestamps(tmp_path, target):
+    machine, path = predicting(tmp_path, [(x, 2 * x) for x in [*range(20), 3]], target)
+    machine.train(path)
+    assert machine.predict([[5]]) == pytest.approx([10], abs=0.2)
+    assert machine.stream(path).processed == 21
+
+
+@pytest.mark.parametrize("key", ["training.label", "training.group", "sensor.time"])
+def test_a_column_has_one_role(tmp_path, key):
+    machine, path = predicting(tmp_path, [(x, 2 * x) for x in range(20)], "time", **{key: 3})
+    with pytest.raises(emulator.InputError, match=r'"time" cannot be both the \w+ and the target'):
+        machine.train(path)
+
+
+def test_targets_too_large_to_square(tmp_path):
+    machine, path = predicting(tmp_path, [(1, 1e200), (2, -3e200), (3, 0)], "time")
+    with pytest.raises(emulator.InputError, match=r"within ±1e\+150, got 3e\+200"):
+        machine.train(path)

@@ -10,6 +10,7 @@ from emulator.ecosystem import programs
 from emulator.ecosystem.online import OnlineMachine
 from emulator.engines.base import Reply
 from emulator.errors import InputError, listed
+from emulator.limits import MAX_TARGET
 from emulator.loader.measures import values_of
 from emulator.program.schema import Program
 from emulator.sensors.arrays import as_targets
@@ -21,8 +22,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa:
 from sklearn.utils import check_random_state  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets, unique_labels  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
-
-_LARGEST_VALUE = 1e150  # that a machine is taught
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -229,7 +228,7 @@ class NeurocomputerRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         machine = self.__dict__.get("machine_")
         if machine is not None and self.n_outputs_ == 1:
             rows, value = self._plain(X), _only_item(y)
-            is_number = isinstance(value, int | float) and abs(value) < _LARGEST_VALUE
+            is_number = isinstance(value, int | float) and abs(value) < MAX_TARGET
             if rows is not None and len(rows) == 1 and is_number and machine.offer(rows, value):
                 return self
         X, values = self._checked(X, y, reset=machine is None)

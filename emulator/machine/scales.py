@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from emulator.errors import InputError
+from emulator.limits import MAX_TARGET
 from emulator.program.schema import Program
 from hardware_models.retina import Retina
 from hardware_models.signals import Signals
@@ -118,6 +119,8 @@ def _target_scales(program: Program, values: Array) -> tuple[Array, Array]:
         )
     if not is_linear:
         return np.zeros(0), np.ones(0)
+    if (largest := np.abs(values).max()) > MAX_TARGET:
+        raise InputError(f"a value to learn must be within ±{MAX_TARGET:g}, got {largest:g}")
     deviation = values.std(0)
     return (
         np.where(is_linear, values.mean(0), 0),

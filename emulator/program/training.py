@@ -13,6 +13,8 @@ from emulator.program.fields import (
 )
 from emulator.program.kinds import PERCEPTRON_RULES, require_known
 
+MAX_EPOCHS = 10**7
+
 
 class Distortions(Section):
     """Optional: each picture of a lesson is moved anew at each showing, by up to these amounts."""
@@ -81,7 +83,7 @@ class Training(Section):
     rivals: Literal["strongest", "all"] = Field(
         default="strongest", description="Which rivals are punished, with more than two classes."
     )
-    epochs: Annotated[int, between(0, 10**7)] = Field(
+    epochs: Annotated[int, between(0, MAX_EPOCHS)] = Field(
         default=100, description="The most passes in a lesson."
     )
     schedule: Annotated[int, between(1, 2**40)] | None = Field(

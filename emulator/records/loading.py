@@ -11,7 +11,7 @@ from emulator.engines.tally import COUNTS, PASSES, POSITION, Tally
 from emulator.errors import InputError
 from emulator.frames import Layout
 from emulator.history.record import Block, Episode, FrameSet
-from emulator.limits import MAX_LINES
+from emulator.limits import MAX_LINES, MAX_TARGET
 from emulator.loader.course import Course
 from emulator.loader.results import Lesson
 from emulator.loader.state import Run
@@ -22,6 +22,7 @@ from emulator.machine.physical import PhysicalLayer
 from emulator.machine.scales import Scales
 from emulator.program.reading import anchored, checked, require_same_wires
 from emulator.program.schema import Program
+from emulator.program.training import MAX_EPOCHS
 from emulator.records.archive import Reader
 from emulator.records.frame_store import FrameStore
 from emulator.records.manifest import BlockEntry, CourseEntry, Manifest
@@ -52,7 +53,7 @@ def _run(reader: Reader, manifest: Manifest, folder: Path) -> Run:
     programs = [checked(reader.name, anchored(tree, folder)) for tree in manifest.programs]
     for program in programs:
         require_same_wires(reader.name, programs[0], program)
-    _require_one_life(manifest)
+    _require_one_life(manifest, overlaps=any(each.pipeline for each in programs))
     run = Run(_hardware(reader, manifest, programs[0]))
     hardware = run.hardware
     store = FrameStore(reader, manifest.chunks, hardware.intake)
@@ -101,7 +102,10 @@ def _scales(reader: Reader, program: Program) -> Scales:
     )
     scales = Scales(*reals, counts=reader.array("scales.counts").astype(np.int64))  # type: ignore[misc]
     reach = np.abs([scales.gains, scales.offsets]).max() * 2**program.signals.fraction_bits
-    _require(reach < 2 ** (63 - SCALE_BITS) and (scales.spreads > 1e-200).all(), "the scales")
+    _require(reach < 2 ** (63 - SCALE_BITS), "the inputs' scales")
+    _require(
+        ((scales.spreads > 1e-200) & (scales.spreads < 2 * MAX_TARGET)).all(), "the targets' scales"
+    )
     _require(0 <= scales.counts[0] < 2**54, "the count of first examples")
     return scales
 
@@ -112,6 +116,7 @@ def _is_coherent(layout: Layout) -> bool:
         and layout.white in (None, 1, 255)
         and all(0 < side < 2**16 for side in layout.resolution or ())
         and layout.words.keys() <= {*layout.columns}
+        and (not layout.header or {*layout.columns} <= {*layout.header})
     )
 
 
@@ -235,17 +240,21 @@ def _journal(reader: Reader, number: int, key: str, entry: BlockEntry) -> Array:
     return array
 
 
-def _require_one_life(manifest: Manifest) -> None:
+def _require_one_life(manifest: Manifest, *, overlaps: bool) -> None:
     """The blocks follow one another, from the first frame to the present."""
-    frame = cycle = 0
+    frame = cycle = earliest = 0
     for block in manifest.blocks:
         _require(block.first_frame == frame, "the order of blocks")
-        _require(block.first_cycle <= block.end_cycle, "a block's cycles")
+        _require(earliest <= block.first_cycle <= block.end_cycle, "a block's cycles")
         _require(block.shown <= frame, "a block's place in its course")
         frame, cycle = frame + block.frames, block.end_cycle
+        earliest = block.first_cycle if overlaps else cycle
     _require((frame, cycle) == (manifest.frame, manifest.cycle), "the clock")
     starts = [each.first_pass for each in (*manifest.episodes, manifest.course) if each]
     _require(max([manifest.passes, *starts]) <= frame, "the count of passes")
+    _require(
+        all(each.last_pass <= frame + MAX_EPOCHS for each in manifest.episodes), "a lesson's length"
+    )
 
 
 def _course(reader: Reader, entry: CourseEntry, examples: FrameSet, frames: int) -> Course:

@@ -8,6 +8,7 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.frames import Batch, Layout
+from emulator.limits import MAX_TARGET
 from emulator.sensors.source import BATCH_BYTES, Source, Wrapper
 from hardware_models.vectors import Array
 
@@ -82,7 +83,7 @@ def as_targets(name: str, given: Any, frames: int) -> Array:
         targets = np.array(given, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name}: the values to learn must be numbers ({error})") from None
-    if targets.shape[:1] != (frames,) or targets.ndim > 2 or (np.abs(targets) > 1e150).any():
+    if targets.shape[:1] != (frames,) or targets.ndim > 2 or (np.abs(targets) > MAX_TARGET).any():
         raise InputError(
             f"{name}: expected a finite value, or a row of them, for each of {frames:,} frames"
         )

@@ -1,5 +1,7 @@
 """Which of a table's columns are inputs, and which the label."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -69,6 +71,7 @@ class Roles:
             elif inputs and wanted.may_be_labelled and not heading.is_numeric[inputs[-1]]:
                 label = inputs[-1]
         inputs = [i for i in inputs if i != label]
+        _require_one_role_each(heading, label=[label], group=[group], time=[time], target=targets)
         if not inputs:
             raise InputError(
                 "found no input columns beside the label; if the cells are not parted rightly, "
@@ -118,7 +121,7 @@ class Roles:
             time = _time_column(heading, wanted)
         layout = replace(known, kind="table", shape=(len(numbers),))
         targets = [places[name] for name in known.targets if name in places]
-        time = None if time in (*numbers, *words) else time
+        time = None if time in (*numbers, *words, *targets, label, group) else time
         return cls(
             layout,
             numbers,
@@ -144,9 +147,12 @@ def _label_of_log(heading: Heading, columns: list[int]) -> int:
 def _time_column(heading: Heading, wanted: Wanted) -> int | None:
     if wanted.time is not None:
         return find(heading, wanted.time, "sensor.time") if wanted.time else None
-    named = (
-        i for i, name in enumerate(heading.names) if is_time_name(name) and name != wanted.label
-    )
+    taken = {
+        column - 1 if isinstance(column, int) else _place_of(heading, column)
+        for column in (wanted.label, wanted.group, *wanted.targets)
+        if column is not None
+    }
+    named = (i for i, name in enumerate(heading.names) if is_time_name(name) and i not in taken)
     return next((i for i in named if looks_like_times(heading.cells_of(i))), None)
 
 
@@ -164,6 +170,14 @@ def find(heading: Heading, column: str | int, key: str) -> int:
         )
         raise InputError(f"{key} names no column: {quoted(column)}; {has}")
     return place
+
+
+def _require_one_role_each(heading: Heading, **roles: Sequence[int | None]) -> None:
+    for first, second in itertools.combinations(roles, 2):
+        for column in {*roles[first]} & {*roles[second]}:
+            if column is not None:
+                name = quoted(heading.names[column])
+                raise InputError(f"column {name} cannot be both the {first} and the {second}")
 
 
 def _place_of(heading: Heading, name: str) -> int | None:
