@@ -2,12 +2,13 @@
 
 import json
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
 from emulator.program.fields import Section
+from emulator.program.layers import RULES
 from emulator.program.reading import bundled_programs, read_program, sections_of
 from emulator.program.schema import Program
 
@@ -55,6 +56,17 @@ def _tables(section: type[Section]) -> Iterator[str]:
                 yield row.replace(" | ", f" | {homes} | ", 1)
 
 
+def _rules() -> Iterator[str]:
+    def listed(keys: Mapping[str, object]) -> str:
+        given = {key: value for key, value in keys.items() if value is not None}
+        return ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in given.items())
+
+    yield "\nA rule changes some of those defaults, and fixes other keys."
+    yield "\n| rule | its defaults | fixed |\n|---|---|---|"
+    for name, rule in RULES.items():
+        yield f"| `{name}` | {listed(rule.defaults)} | {listed(rule.requires)} |"
+
+
 def page() -> str:
     lines = [_OPENING]
     lines += [f"| `{name}` | {read_program(name)[1].description} |" for name in bundled_programs()]
@@ -63,6 +75,7 @@ def page() -> str:
         lines.append(f"\n## `{'[[layers]]' if name == 'layers' else f'[{name}]'}`")
         lines += [f"\n{' '.join(section.__doc__.split())}"] if section.__doc__ else []
         lines += _tables(section) if sections_of(section) else _keys(section)
+        lines += _rules() if name == "layers" else []
     return "\n".join(lines) + "\n"
 
 

@@ -52,6 +52,7 @@ def test_sealing_again_alone_changes_nothing(tmp_path, start):
         ("backprop", "frames/0", lambda rows: rows.astype(np.int64) << 40),
         ("backprop", "scales.gains", lambda gains: gains * 1e300),
         ("values", "scales.spreads", lambda spreads: spreads * 1e300),
+        ("values", "scales.centres", lambda centres: centres + 1e308),
         ("backprop", "blocks/0/usual", lambda usual: usual[0]),
         ("faulty", "decision.state", lambda state: state[:1] - 1),
         ("faulty", "blocks/0/checkpoint", lambda bank: bank[:3, :21]),
@@ -77,6 +78,7 @@ def test_text_that_cannot_name_a_file(key, name):
         ("distorted", lambda manifest: manifest["blocks"][1], "first_cycle", 0),
         ("pipelined", lambda manifest: manifest["episodes"][0], "last_pass", 2**62),
         ("values", lambda manifest: manifest["layout"], "columns", [""]),
+        ("trial", lambda manifest: manifest["programs"][0]["layers"][-1], "targets", ["a", "b"]),
     ],
 )
 def test_a_manifest_at_odds_with_itself_is_refused(tmp_path, start, table, key, value):

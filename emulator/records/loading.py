@@ -106,6 +106,9 @@ def _scales(reader: Reader, program: Program) -> Scales:
     _require(
         ((scales.spreads > 1e-200) & (scales.spreads < 2 * MAX_TARGET)).all(), "the targets' scales"
     )
+    _require((np.abs(scales.centres) < 2 * MAX_TARGET).all(), "the targets' centres")
+    named, count = len(program.target_columns), scales.centres.size
+    _require(count > 0 if "values" in program.targets else count == named, "the count of targets")
     _require(0 <= scales.counts[0] < 2**54, "the count of first examples")
     return scales
 

@@ -122,6 +122,9 @@ class Roles:
         layout = replace(known, kind="table", shape=(len(numbers),))
         targets = [places[name] for name in known.targets if name in places]
         time = None if time in (*numbers, *words, *targets, label, group) else time
+        _require_one_role_each(
+            heading, input=numbers + words, label=[label], group=[group], target=targets
+        )
         return cls(
             layout,
             numbers,
