@@ -15,10 +15,12 @@ from hardware_models import bit_slices, noise
 from hardware_models.kernels import by_type, inlined, kernel
 from hardware_models.signals import Signals, is_packed
 from hardware_models.vectors import (
+    FEW,
     WIDTH,
     Array,
     aligned_zeros,
     load,
+    load_columns,
     narrowest,
     padded,
     spread,
@@ -124,9 +126,16 @@ def _planes_of_bits(rows: Array, planes: Array, squares: Array) -> None:
 
 
 def _planes_of_levels(rows: Array, planes: Array, squares: Array) -> None:
-    for frame in range(len(rows)):
-        for line in range(rows.shape[1]):
-            planes[line, frame] = rows[frame, line]
+    frames, lines = rows.shape
+    for first in range(0, frames, FEW):
+        whole = lines // FEW * FEW if first + FEW <= frames else 0
+        for line in range(0, whole, FEW):
+            columns = load_columns(rows, first * lines + line, lines)
+            for offset in range(FEW):
+                store(planes, (line + offset) * WIDTH + first, columns[offset])
+        for frame in range(first, min(frames, first + FEW)):
+            for line in range(whole, lines):
+                planes[line, frame] = rows[frame, line]
 
 
 @by_type(lambda rows, *_: _planes_of_bits if is_packed(rows) else _planes_of_levels)

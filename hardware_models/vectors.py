@@ -139,6 +139,27 @@ load, load_few = _loader(WIDTH), _loader(FEW)
 
 
 @intrinsic
+def load_columns(_: Any, array: Any, start: Any, stride: Any) -> Any:
+    """The columns of a square of `FEW` rows, which lie `stride` apart from flat index `start`."""
+    result = types.UniTuple(column := Vector(array.dtype, FEW), FEW)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        rows, place, half = [], values[1], FEW // 2
+        for _row in range(FEW):
+            address = _address(context, builder, array, (values[0], place), FEW)
+            rows.append(builder.load(address, align=1, typ=column.llvm))
+            place = builder.add(place, values[2])
+        woven = [lane + side for lane in range(FEW) for side in (0, FEW)]
+        masks = [ir.VectorType(_INDEX, FEW)(each) for each in (woven[:FEW], woven[FEW:])]
+        for _round in range(FEW.bit_length() - 1):  # so many perfect shuffles transpose it
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
+        return context.make_tuple(builder, result, rows)
+
+    return (result(array, types.intp, types.intp), emit) if array.layout == "C" else None
+
+
+@intrinsic
 def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     """Write a vector, cut or widened to the array's type, from flat index `start`."""
     count = getattr(vector, "count", WIDTH)
