@@ -44,9 +44,8 @@ def alongside(
     job: Callable[[int, int], None], start: int, end: int, work: int
 ) -> Iterator[tuple[int, int]]:
     """Each block from `start` to `end`, once `job` has done it on the other cores."""
-    size = (
-        -(-4 * _WORTH_A_THREAD // work // _SLICE) * _SLICE
-    )  # small at first, as the caller waits for it
+    # Small at first, as the caller waits for it.
+    size = -(-4 * _WORTH_A_THREAD // work // _SLICE) * _SLICE
     if numba.config.NUMBA_NUM_THREADS == 1 or end - start < 2 * size:
         job(start, end)
         yield start, end
@@ -56,5 +55,7 @@ def alongside(
         bounds.append(min(end, bounds[-1] + size))
         size += size // _SLICE * _SLICE
     blocks = list(itertools.pairwise(bounds))
-    done = _pool(numba.config.NUMBA_NUM_THREADS - 1).map(job, bounds[:-1], bounds[1:])
-    yield from (block for block, _ in zip(blocks, done, strict=True))
+    done = _pool(numba.config.NUMBA_NUM_THREADS - 1).map(job, bounds[1:-1], bounds[2:])
+    job(*blocks[0])  # here, rather than wait for a thread to wake
+    yield blocks[0]
+    yield from (block for block, _ in zip(blocks[1:], done, strict=True))
