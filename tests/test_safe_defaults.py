@@ -126,3 +126,9 @@ def test_targets_too_large_to_square(tmp_path):
     machine, path = predicting(tmp_path, [(1, 1e200), (2, -3e200), (3, 0)], "time")
     with pytest.raises(emulator.InputError, match=r"within ±1e\+150, got 3e\+200"):
         machine.train(path)
+
+
+def test_a_column_of_targets_that_is_empty(tmp_path):
+    machine, path = predicting(tmp_path, [(x, "") for x in range(5)], "time")
+    with pytest.raises(emulator.InputError, match="the column to learn is empty in every row"):
+        machine.train(path)

@@ -52,7 +52,9 @@ class _Labelled:
                 )
             )
         if not notes:
-            raise InputError(f"{source.name}: {source.no_labels}")
+            is_blank = source.layout.label or source.layout.targets
+            reason = "the column to learn is empty in every row" if is_blank else source.no_labels
+            raise InputError(f"{source.name}: {reason}")
         self.outline = Batch.joined(notes)  # all but the frames themselves
 
     def batches(self, chosen: Array | None = None) -> Iterator[Batch]:
