@@ -60,6 +60,10 @@ class Retina:
         first: Array = np.cumsum(each) - each
         return first
 
+    def cells_of(self, lines: Array | int) -> Array:
+        """The cell that drives each line."""
+        return np.asarray(self.first_lines.searchsorted(lines, "right") - 1)
+
     @cached_property
     def top_level(self) -> int:
         """The largest level of a line; 1 for `direct`, whose levels have no top."""

@@ -64,14 +64,14 @@ def settings(incomplete: str) -> list[str]:
 
 def _keys() -> Iterator[tuple[str, list[str]]]:
     """Each dotted key, with its choices or else its default."""
-    from emulator.program.kinds import DEVICES, PERCEPTRON_RULES
+    from emulator.program.kinds import KINDS_BY_KEY
     from emulator.program.reading import sections_of
     from emulator.program.schema import Program
 
     sections = sections_of(Program)
     sections |= {f"faults.{name}": each for name, each in sections_of(sections["faults"]).items()}
-    named = {"clock.technology": _bundled("technologies"), "device.kind": list(DEVICES)}
-    named |= {"training.rule": list(PERCEPTRON_RULES)}
+    named = {"clock.technology": _bundled("technologies")}
+    named |= {key: list(kinds) for key, kinds in KINDS_BY_KEY.items()}
     yield "device", _bundled("devices")
     prefixed = {f"{name}.": section for name, section in sections.items()}
     for prefix, section in (prefixed | {"": Program}).items():

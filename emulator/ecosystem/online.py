@@ -1,9 +1,7 @@
 """A machine that is taught a few rows at a time, at little more than the cost of copying them."""
 
-import contextlib
 import copy
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +15,7 @@ from emulator.frames import Batch, Layout
 from emulator.history.record import Episode
 from emulator.history.recorder import Recorder
 from emulator.loader import wiring
-from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.interrupts import uninterrupted
 from emulator.loader.standing import StandingEngine
 from emulator.loader.state import Run
 from emulator.machine.calibration import needs_data
@@ -63,7 +61,7 @@ class Sitting:
             self._run.disturb()
         for start in range(0, len(frames), self._rows):
             these = slice(start, start + self._rows)
-            with _whole():
+            with uninterrupted():
                 self._show(self._engine, lines[these], labels[these].copy())
 
     def close(self) -> None:
@@ -100,15 +98,6 @@ class EarlyRows:
 
     def keep(self, frames: Array, answers: Array) -> None:
         self.pieces += ((frames.copy(), answers.copy()),)
-
-
-@contextlib.contextmanager
-def _whole() -> Iterator[None]:
-    """Ctrl-C takes effect at the end."""
-    with deferred_interrupt() as pressed:
-        yield
-    if pressed.is_set():
-        raise KeyboardInterrupt
 
 
 class OnlineMachine(Machine):
@@ -202,7 +191,7 @@ class OnlineMachine(Machine):
     def _catch_up(self) -> None:
         if count := self._waiting:
             rows, early = (self._frames[:count], self._answers[:count]), self._early
-            with _whole():
+            with uninterrupted():
                 self._waiting = 0
                 if early:
                     early.keep(*rows)

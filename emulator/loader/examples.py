@@ -28,6 +28,15 @@ class Examples:
     recordings: Array | None
     outside: int  # inputs outside the retina's range
 
+    def chosen(self, places: slice | Array) -> "Examples":
+        """As single frames, with no recordings."""
+        return Examples(self.lines[places], self.labels[places], None, 0)
+
+    def thinned(self, most: int) -> "Examples":
+        """Every so many, to no more than `most`."""
+        count = len(self.labels)
+        return self.chosen(np.arange(0, count, -(-count // most)))
+
 
 class _Labelled:
     """A source's labelled frames, to be gone through several times."""

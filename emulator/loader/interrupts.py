@@ -21,3 +21,12 @@ def deferred_interrupt() -> Iterator[threading.Event]:
     finally:
         for each in held:
             signal.signal(each, raising)
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C takes effect at the end."""
+    with deferred_interrupt() as pressed:
+        yield
+    if pressed.is_set():
+        raise KeyboardInterrupt

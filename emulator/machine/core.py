@@ -7,15 +7,19 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from emulator.errors import InputError, listed, quoted
-from emulator.machine.schedule import Ports, Stage
+from emulator.machine.schedule import Parts, Ports, Stage
 from emulator.program.schema import Program
 from hardware_models.bank_adapters import Journal
 from hardware_models.counters import new_counters
 from hardware_models.kernels import Part
+from hardware_models.linking import linked
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array, aligned_copy
+from hardware_models.wires import Timed
 from hardware_models.words import Word
 from hardware_models.write_log import WriteLog
+
+_WORK_A_SEEK = 5 * 10**9
 
 
 class Region(NamedTuple):
@@ -174,6 +178,10 @@ class Rerun(Core):
         varies = (spent != spent[0]).any(0)
         return {"usual": np.where(varies, -1, spent[0]), "spent": spent[:, varies]}
 
+    def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> tuple[list[Parts], Array]:
+        assembly = self.assemble(inputs, ports, self.registers if live else self.answering)
+        return assembly.stages, assembly.results
+
     @abstractmethod
     def assemble(
         self, inputs: Signals, ports: Ports, registers: Array, log: WriteLog | None = None
@@ -187,3 +195,15 @@ class Rerun(Core):
     def has_overflowed(self, region: Region, old: Array, asked: Array, new: Array) -> Array:
         over: Array = (old + asked < region.word.lowest) | (old + asked > region.word.highest)
         return over
+
+    def _space_checkpoints(self) -> None:
+        self.checkpoint_frames = min(2**16, max(16, _WORK_A_SEEK // self.work))
+
+    @staticmethod
+    def _timed(stages: list[Parts], ports: Ports) -> list[Parts]:
+        """Each stage linked, with its cycles counted and journalled."""
+        busy = np.zeros(len(stages), np.int64) if ports.busy is None else ports.busy
+        cycles, *_, used = ports.journal or Journal.with_room(0)
+        return [
+            (Timed((linked(parts),), busy[n:], cycles, used),) for n, parts in enumerate(stages)
+        ]

@@ -14,7 +14,6 @@ from emulator.machine.plans import Plan, plans_for
 from emulator.machine.rules import Task, forward_tasks, learning_tasks
 from emulator.machine.schedule import Parts, Ports, Stage
 from emulator.program.schema import Program
-from hardware_models.bank_adapters import Journal
 from hardware_models.combiners import WINNING_SUM
 from hardware_models.decision import DECIDE_CYCLES, Comparator
 from hardware_models.input_bus import InputBus
@@ -25,11 +24,11 @@ from hardware_models.rules.trial import Trials
 from hardware_models.scaler import SCALE_BITS, Scaler
 from hardware_models.signals import Signals
 from hardware_models.vectors import Array, aligned_zeros, narrowest, padded
-from hardware_models.wires import FrameCounter, Timed
+from hardware_models.wires import FrameCounter
 from hardware_models.write_log import WriteLog
 
 DECIDE = Stage("decide", "forward", DECIDE_CYCLES, DECIDE_CYCLES)
-_WORK_A_REGISTER, _WORK_A_UNIT, _WORK_A_SEEK = 8, 200, 5 * 10**9
+_WORK_A_REGISTER, _WORK_A_UNIT = 8, 200
 
 
 class Head(NamedTuple):
@@ -88,7 +87,7 @@ class Network(Rerun):
         self.tasks += [task for _, task in self.learning] + self._trial_tasks()
         self.stages = tuple(task.stage for task in self.tasks)
         self.most_writes = 3 if self.trials else 1  # two trials and their undoing
-        self.checkpoint_frames = min(2**16, max(16, _WORK_A_SEEK // self.work))
+        self._space_checkpoints()
 
     @property
     def work(self) -> int:
@@ -128,9 +127,6 @@ class Network(Rerun):
                     f"an input of {peak:,} is past the signals' range: lower "
                     "signals.fraction_bits, or raise signals.bits"
                 )
-
-    def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> tuple[list[Parts], Array]:
-        return self.assemble(inputs, ports, self.registers if live else self.answering)[:2]
 
     def assemble(
         self, inputs: Signals, ports: Ports, registers: Array, log: WriteLog | None = None
@@ -178,12 +174,7 @@ class Network(Rerun):
             ),
             *stages[0],
         )
-        busy = np.zeros(len(stages) + 8, np.int64) if ports.busy is None else ports.busy
-        cycles, *_, used = ports.journal or Journal.with_room(0)
-        timed: list[Parts] = [
-            (Timed((linked(parts),), busy[n:], cycles, used),) for n, parts in enumerate(stages)
-        ]
-        return Assembly(timed, results, layers, board.frame)
+        return Assembly(self._timed(stages, ports), results, layers, board.frame)
 
     def _readout(self, layers: list[Wired], results: Array, ports: Ports) -> Parts:
         taps = []

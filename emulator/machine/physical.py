@@ -26,12 +26,11 @@ from hardware_models.signals import Signals
 from hardware_models.source_sets import SourceSets
 from hardware_models.vectors import Array, aligned_copy, aligned_zeros, padded
 from hardware_models.weight_bank import Bank
-from hardware_models.wires import Timed
 from hardware_models.write_log import WriteLog
 
 _REGISTER_FAULTS = {"stuck_bits", "bit_flips", "worn_cells"}
 _MOST_NOTED = 2**15  # requests of a frame that a step tells of
-_WORK_A_DEVICE, _WORK_A_SEEK = 8, 5 * 10**9
+_WORK_A_DEVICE = 8
 
 
 class Assembly(NamedTuple):
@@ -101,7 +100,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
         )
         self._connected = aligned_zeros((self.units, padded(self.inputs)), np.int8)
         self._connected[:, : self.inputs][self.exists()] = -1
-        self.checkpoint_frames = min(2**16, max(16, _WORK_A_SEEK // self.work))
+        self._space_checkpoints()
         self.replays_all = self.kind.remembers
 
     @property
@@ -202,9 +201,6 @@ class PhysicalLayer(Rerun, DecisionLayer):
                 0,
             )
 
-    def connect(self, inputs: Signals, ports: Ports, *, live: bool) -> tuple[list[Parts], Array]:
-        return self.assemble(inputs, ports, self.registers if live else self.answering)[:2]
-
     def assemble(
         self, inputs: Signals, ports: Ports, registers: Array, log: WriteLog | None = None
     ) -> Assembly:
@@ -233,12 +229,7 @@ class PhysicalLayer(Rerun, DecisionLayer):
             if log:
                 written = JournalledBank(written, requests := Journal.with_room(_MOST_NOTED))
             stages.append((*teacher, self._rule(written, bus.x, comparator, labels, memory)))
-        busy = np.zeros(len(stages), np.int64) if ports.busy is None else ports.busy
-        cycles, *_, used = ports.journal or Journal.with_room(0)
-        timed: list[Parts] = [
-            (Timed((linked(parts),), busy[n:], cycles, used),) for n, parts in enumerate(stages)
-        ]
-        return Assembly(timed, sums, frame, passing, bus.x, as_read, requests)
+        return Assembly(self._timed(stages, ports), sums, frame, passing, bus.x, as_read, requests)
 
     @property
     def _luck(self) -> Any:

@@ -57,15 +57,10 @@ def _marks(frames: int, examples: int) -> list[int]:
     return marks[:-1]
 
 
-def some_of(examples: Examples, most: int) -> Examples:
-    chosen = np.arange(0, len(examples.labels), stride_for(len(examples.labels), most))
-    return Examples(examples.lines[chosen], examples.labels[chosen], None, 0)
-
-
 def _scored(session: Session) -> Examples | None:
     examples = session.tested or session.examples
     most = min(_MOST_SCORED, max(64, _WORK_A_SCORE // session.history.hardware.work))
-    return examples and some_of(examples, most)
+    return examples and examples.thinned(most)
 
 
 def _score(session: Session, examples: Examples, frames: int) -> tuple[str, float]:

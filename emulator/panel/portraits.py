@@ -12,16 +12,19 @@ from emulator.engines.burst import BurstEngine
 from emulator.errors import printable
 from emulator.loader.examples import Examples
 from emulator.loader.measures import value_names, values_of
-from emulator.panel.curve import some_of
 from emulator.panel.planes import Json, plane, rounded, signed
 from emulator.panel.session import Session
 from emulator.views.figures.boundaries import Plane, has_two_inputs
-from hardware_models import noise
-from hardware_models.signals import Signals
+from emulator.views.likenesses import (
+    SPOILT_CAPTION,
+    PrincipalPlane,
+    spoilt,
+    taught_values,
+    units_in_use,
+)
 from hardware_models.vectors import Array
 
 _MOST_DOTS, _MOST_TILES, _MOST_PIXELS, _WORK_A_PLANE = 600, 12, 2**14, 10**9
-_SPOILT = 0.15
 
 
 class Portraits:
@@ -31,7 +34,7 @@ class Portraits:
         self._plane: tuple[Examples | None, Plane] | None = None
 
     def view(self, weights: Array) -> Json:
-        examples = self.session.examples and some_of(self.session.examples, _MOST_DOTS)
+        examples = self.session.examples and self.session.examples.thinned(_MOST_DOTS)
         if has_two_inputs(self.session.machine):
             return self._boundary(weights, examples)
         if examples and (painter := self._painter()):
@@ -73,10 +76,8 @@ class Portraits:
 
     def _fit(self, _: Array, examples: Examples) -> Json:
         assert self.network
-        plan, scales = self.network.plans[self.network.heads[-1].place], self.network.scales
-        target, one = plan.first_target, 2**self.hardware.program.signals.fraction_bits
-        taught = examples.lines.rows[:, len(scales.gains) + target] / one
-        taught = taught * scales.spreads[target] + scales.centres[target]
+        plan = self.network.plans[self.network.heads[-1].place]
+        taught = taught_values(self.network, plan, examples.lines)
         given, ends = self._values(examples)[:, -plan.units], [taught.min(), taught.max()]
         name = printable(value_names(self.hardware)[-plan.units])
         if self.hardware.intake.layout.kind == "series":
@@ -99,15 +100,12 @@ class Portraits:
 
     def _recall(self, _: Array, examples: Examples) -> Json:
         shape = self.hardware.intake.layout.shape
-        levels = examples.lines[: _MOST_TILES // 3].levels().astype(np.int32)
-        flips = noise.uniform(noise.stream_key(0, "portrait"), *levels.shape) < _SPOILT
-        spoilt = np.where(flips, levels.min() + levels.max() - levels, levels)
-        lines = Signals.holding(spoilt, spoilt.shape[1])
-        recalled = self._values(Examples(lines, examples.labels, None, 0))
-        rows = {f"{_SPOILT:.0%} flipped": spoilt, "recalled": recalled.clip(0)}
+        probes = spoilt(examples.lines[: _MOST_TILES // 3])
+        recalled = self._values(Examples(probes, examples.labels, None, 0))
+        rows = {SPOILT_CAPTION: probes.levels(), "recalled": recalled.clip(0)}
         return {
             "title": "Recall of its examples",
-            "across": len(levels),
+            "across": len(probes),
             "tiles": [
                 signed(frame.reshape(shape)) | {"name": name}
                 for name, frames in rows.items()
@@ -129,14 +127,11 @@ class Portraits:
         assert self.network
         plan, inputs = self.network.plans[0], self.network.scales.inputs_of(examples.lines)
         rows = weights[plan.region.rows, : plan.inputs] / 2**plan.word.fraction_bits
-        rows = (rows[rows[:, -1] != 0] if plan.recruits else rows)[:, : plan.source_units]
-        mean = inputs.mean(0)
-        padded = np.vstack([inputs - mean, np.zeros((2, len(mean)))])
-        axes = np.linalg.svd(padded, full_matrices=False)[2][:2].T
-        points, units = (inputs - mean) @ axes, (rows - mean) @ axes
+        rows, plane = units_in_use(plan, rows), PrincipalPlane.of(inputs)
+        points, units = plane.places_of(inputs), plane.places_of(rows)
         lines: list[Array] = []
         if plan.keys.combine != "distance":
-            units = rows @ axes * 1.5 * points[:, 0].std()
+            units = rows @ plane.axes * 1.5 * points[:, 0].std()
             lines = [np.array([-unit, unit]) for unit in units]
         elif plan.keys.rule == "kohonen":
             mesh = units.reshape(*(1, *plan.shape)[-2:], 2)

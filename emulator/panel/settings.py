@@ -8,13 +8,12 @@ from typing import Any, Literal
 from emulator.errors import InputError, listed, quoted
 from emulator.panel.planes import Json
 from emulator.program.fields import Section
-from emulator.program.kinds import DEVICES, PERCEPTRON_RULES
+from emulator.program.kinds import KINDS_BY_KEY
 from emulator.program.layers import RULES
 from emulator.program.reading import bundled_programs, changed, parse_setting, sections_of
 from emulator.program.schema import DATA_KEYS, PATH_KEYS, Program
 
 _LEFT_OUT = ("clock", "sensor", "table", "stimuli", "scene", "front_end", "record", "layers")
-_KINDS = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
 _PRESET = "device.preset"  # no key of a program: it stands for `device = "NAME"`
 _LONGEST = 200  # characters of a value that is offered
 _FOREMOST = (
@@ -68,7 +67,7 @@ def with_settings(name: str, program: Program, given: Mapping[str, str | bool]) 
 
 def _keys_left_behind(program: Program, changes: Mapping[str, Any]) -> Iterator[str]:
     """Those that came with a rule or device that is being replaced, and that the new one lacks."""
-    for key, kinds in _KINDS.items():
+    for key, kinds in KINDS_BY_KEY.items():
         was, now = kinds.get(str(program.value_of(key))), kinds.get(str(changes.get(key)))
         if was and now:
             own = {*was.keys, "options"} - {*now.keys}
@@ -100,7 +99,7 @@ def _fields(prefix: str, keys: Section) -> Iterator[tuple[Json, object]]:
     """Each with a value by which to try whether the program takes the key at all."""
     for name, field in type(keys).model_fields.items():
         key, value = prefix + name, getattr(keys, name)
-        kinds = list(_KINDS.get(key) or _kinds(field.annotation))
+        kinds = list(KINDS_BY_KEY.get(key) or _kinds(field.annotation))
         is_number = int in kinds or float in kinds
         is_free_text = str in kinds and not is_number
         is_table = name in sections_of(type(keys)) or isinstance(value, dict)

@@ -74,7 +74,7 @@ class Surface:
 
     def places_of(self, lines: Array) -> Array:
         """Where on the page each line comes from: a cell, or a picture's pixel."""
-        cells: Array = self.retina.first_lines.searchsorted(lines, "right") - 1
+        cells = self.retina.cells_of(lines)
         return cells // math.prod(self.layout.shape[2:]) if self.is_picture else cells
 
     def drawn(self, given: str | Sequence[float]) -> Array:

@@ -56,6 +56,7 @@ DEVICES = {
         "hardware_models.devices.potentiometer:potentiometer", ("slew", "backlash", "decay")
     ),
 }
+KINDS_BY_KEY = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
 
 
 def require_known(table: str, key: str, kinds: Mapping[str, Kind], section: Any) -> None:

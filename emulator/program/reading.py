@@ -274,7 +274,8 @@ def _physical_differences(old: Program, new: Program) -> dict[str, bool]:
 
     if not (old.physical_keys and new.physical_keys):
         return {keys[0]: True}
-    return {key: value != fixed(new).get(key) for key, value in fixed(old).items()}
+    after = fixed(new)
+    return {key: value != after.get(key) for key, value in fixed(old).items()}
 
 
 def require_same_wires(name: str, old: Program, new: Program) -> None:

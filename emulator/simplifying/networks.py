@@ -11,12 +11,11 @@ from emulator.machine.hardware import Hardware
 from emulator.machine.network import Network
 from emulator.program.reading import as_tree
 from emulator.simplifying.search import (
-    NARROWING,
     PRUNING,
     Found,
     Search,
     fewest,
-    merit,
+    first_narrow_enough,
     rebuilt,
     shrunk,
     teach,
@@ -151,12 +150,6 @@ def simplified_network(original: Hardware, search: Search) -> Found | None:
     designs = pruned(_inputs_in_order, _without_inputs)
     designs = pruned(_units_in_order, _without_units)
     designs = pruned(_connections_in_order, _without_connections)
-    floor = min(merit(original, everything), best)
-    for point in range(max(plan.word.fraction_bits for plan in plans) + 1):
-        machines = [_built(original, _matrices(each), point) for each, _ in designs]
-        after = search.merit(machines)
-        if search.holds(after, best, NARROWING) and search.holds(
-            merit(machines[-1], everything), floor, 1
-        ):
-            return Found(machines[-1], best, after)
-    return None
+    points = range(max(plan.word.fraction_bits for plan in plans) + 1)
+    widths = ([_built(original, _matrices(each), point) for each, _ in designs] for point in points)
+    return first_narrow_enough(search, original, best, widths)

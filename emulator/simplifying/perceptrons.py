@@ -11,11 +11,11 @@ from emulator.loader.examples import Examples
 from emulator.machine.hardware import Hardware
 from emulator.simplifying.integers import small_integers
 from emulator.simplifying.search import (
-    NARROWING,
     PRUNING,
     Found,
     Search,
     fewest,
+    first_narrow_enough,
     merit,
     rebuilt,
     shrunk,
@@ -51,11 +51,6 @@ def _inputs_of(hardware: Hardware, examples: Examples) -> Array:
     return np.hstack([levels, bias])
 
 
-def _sample(examples: Examples) -> Examples:
-    some = np.arange(0, len(examples.labels), -(-len(examples.labels) // _MOST_SAMPLED))
-    return Examples(examples.lines[some], examples.labels[some], None, 0)
-
-
 def _narrowed(hardware: Hardware, taught: Examples, largest: int) -> Array:
     x, has_bias = _inputs_of(hardware, taught), bool(hardware.decision.bias)
     return small_integers(_weights(hardware), x, taught.labels, largest, has_bias=has_bias)
@@ -65,7 +60,7 @@ class _Pruner:
     def __init__(self, original: Hardware, search: Search) -> None:
         self.original, self.search, self.keys = original, search, original.program.training
         retina, board = original.intake.retina, original.association
-        self.cell_of = np.searchsorted(retina.first_lines, np.arange(retina.lines), "right") - 1
+        self.cell_of = retina.cells_of(np.arange(retina.lines))
         lines = np.array(original.program.decision.taps or np.arange(retina.lines))
         self.whole = board.plugboard.wires if board else lines
 
@@ -106,7 +101,10 @@ class _Pruner:
 
     def cells_in_order(self, design: _Design) -> Array:
         """By the accuracy left when a cell's lines are taken from other examples."""
-        judged, cells = _sample(design.examples), np.unique(self.cell_of[design.sources])
+        judged, cells = (
+            design.examples.thinned(_MOST_SAMPLED),
+            np.unique(self.cell_of[design.sources]),
+        )
         levels = judged.lines.levels().astype(np.int64)
         others = levels[noise.permutations(noise.stream_key(0, "simplify"), 1, len(levels))[0]]
         left = []
@@ -132,7 +130,9 @@ class _Pruner:
         """By how far each moves the classes' sums apart."""
         weights = _weights(design.hardware)[:, : len(design.sources)]
         spread = (
-            design.hardware.ahead(_sample(design.examples).lines).levels().std(0, dtype=np.float32)
+            design.hardware.ahead(design.examples.thinned(_MOST_SAMPLED).lines)
+            .levels()
+            .std(0, dtype=np.float32)
         )
         effect = spread * (weights.std(0) if len(weights) > 1 else np.abs(weights[0]))
         return np.argsort(effect, kind="stable")
@@ -153,11 +153,7 @@ class _Pruner:
 
 
 def simplified_perceptron(original: Hardware, search: Search) -> Found | None:
-    pruner, retina, everything = (
-        _Pruner(original, search),
-        original.intake.retina,
-        search.everything,
-    )
+    pruner, retina = _Pruner(original, search), original.intake.retina
     designs = [pruner.trained(pruner.whole, each) for each in search.lessons]
     best = search.merit(each.hardware for each in designs)
 
@@ -172,16 +168,12 @@ def simplified_perceptron(original: Hardware, search: Search) -> Found | None:
         if retina.cells <= _MOST_CELLS_TRIED:
             designs = fewest(designs, pruner.cells_in_order, pruner.without_cells, is_good)
     designs = shrunk(designs, pruner.registers_in_order, pruner.without_registers, is_good)
-    floor = min(merit(original, everything), best)
-    for largest in _LARGEST_WEIGHTS:
+
+    def narrowed_to(largest: int) -> list[Hardware]:
         search.say(f"trying weights up to {largest:,}")
-        machines = [
+        return [
             pruner.finished(each.sources, _narrowed(each.hardware, each.examples, largest))
             for each in designs
         ]
-        after = search.merit(machines)
-        if search.holds(after, best, NARROWING) and search.holds(
-            merit(machines[-1], everything), floor, 1
-        ):
-            return Found(machines[-1], best, after)
-    return None
+
+    return first_narrow_enough(search, original, best, map(narrowed_to, _LARGEST_WEIGHTS))

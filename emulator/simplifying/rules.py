@@ -53,7 +53,7 @@ class _Lines:
 
     def __getitem__(self, line: int) -> Term:
         retina = self.retina
-        cell = int(np.searchsorted(retina.first_lines, line, "right")) - 1
+        cell = int(retina.cells_of(line))
         if (word := cell - retina.cells + len(self.words)) >= 0 and (
             retina.is_on_off or retina.code == "direct"
         ):

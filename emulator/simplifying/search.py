@@ -51,9 +51,7 @@ class Search:
             fold_of[members] = np.arange(len(members)) * _FOLDS // len(members)
 
         def part(chosen: Array) -> Examples:
-            return Examples(
-                examples.lines[np.flatnonzero(chosen)], examples.labels[chosen], None, 0
-            )
+            return examples.chosen(np.flatnonzero(chosen))
 
         used = np.unique(fold_of)[: -(-_JUDGED_ENOUGH * _FOLDS // count)]
         return cls(
@@ -84,6 +82,20 @@ class Found(NamedTuple):
     hardware: Hardware
     before: float
     after: float
+
+
+def first_narrow_enough(
+    search: Search, original: Hardware, best: float, widths: Iterable[list[Hardware]]
+) -> Found | None:
+    """`widths` has, from the narrowest on, a machine for each of the search's lessons."""
+    floor = min(merit(original, search.everything), best)
+    for machines in widths:
+        after = search.merit(machines)
+        if search.holds(after, best, NARROWING) and search.holds(
+            merit(machines[-1], search.everything), floor, 1
+        ):
+            return Found(machines[-1], best, after)
+    return None
 
 
 def merit(hardware: Hardware, examples: Examples) -> float:

@@ -123,7 +123,7 @@ def _cells_used(hardware: Hardware) -> list[int]:
         sources = np.array(hardware.program.decision.taps or np.arange(retina.lines))
         sources = hardware.association.plugboard.wires if hardware.association else sources
         lines = sources[core.answering[:, : len(sources)].any(0)]
-    cells: list[int] = np.unique(retina.first_lines.searchsorted(lines, "right") - 1).tolist()
+    cells: list[int] = np.unique(retina.cells_of(lines)).tolist()
     return cells
 
 

@@ -21,7 +21,7 @@ import joblib
 import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.interrupts import uninterrupted
 from emulator.sweeps.plans import Point
 from emulator.sweeps.points import DIED, Result, failure, run_point
 
@@ -86,13 +86,11 @@ def _unheard_by_children() -> Iterator[None]:
         return
     resource_tracker.ensure_running()  # which lifts the block, the first time
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    with deferred_interrupt() as pressed:
+    with uninterrupted():
         try:
             yield
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
-    if pressed.is_set():
-        raise KeyboardInterrupt
 
 
 def _prepare_worker(parent: int) -> None:

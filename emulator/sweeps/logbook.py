@@ -15,7 +15,7 @@ from typing import Any
 from emulator.cells import Sheet, as_cell
 from emulator.errors import InputError, counted
 from emulator.files import replacing, require_writable
-from emulator.loader.interrupts import deferred_interrupt
+from emulator.loader.interrupts import uninterrupted
 from emulator.sweeps.inputs import digest_of
 from emulator.sweeps.plans import Plan, Point
 from emulator.sweeps.points import TEXTS, Result
@@ -94,13 +94,11 @@ class Logbook:
     def _changing(self) -> Iterator[None]:
         if self._state() != self._as_left:
             raise InputError(f"{self.path}: something else changed it during the sweep")
-        with deferred_interrupt() as pressed:
+        with uninterrupted():
             try:
                 yield
             finally:
                 self._as_left = self._state()
-        if pressed.is_set():
-            raise KeyboardInterrupt
 
     def _read(self) -> None:
         # A last line with no end was cut short, so its point is run again.

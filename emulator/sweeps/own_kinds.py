@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from emulator.errors import InputError
-from emulator.program.kinds import DEVICES, PERCEPTRON_RULES
+from emulator.program.kinds import KINDS_BY_KEY
 from emulator.program.schema import Program
 from emulator.sensors.iterables import READERS
 
-_KINDS = {"training.rule": PERCEPTRON_RULES, "device.kind": DEVICES}
-_TABLES: dict[str, dict[str, Any]] = {**_KINDS, "source": READERS}
+_TABLES: dict[str, dict[str, Any]] = {**KINDS_BY_KEY, "source": READERS}
 
 
 class _File(NamedTuple):
@@ -36,7 +35,7 @@ class OwnKind(NamedTuple):
 
 
 def own_kinds_in(program: Program) -> Iterator[OwnKind]:
-    for table, kinds in _KINDS.items():
+    for table, kinds in KINDS_BY_KEY.items():
         kind = kinds.get(name := str(program.value_of(table)))
         if kind and not kind.is_bundled:
             yield _packed(table, name, kind.maker)

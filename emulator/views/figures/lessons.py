@@ -7,7 +7,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from emulator.api import Machine
 from emulator.errors import InputError
 from emulator.history.steps import corrections_by_pass
-from emulator.loader.examples import Examples
 from emulator.loader.lessons import score, stored_examples
 from emulator.views.drawing import BLUE, axes, literal, plain
 
@@ -51,8 +50,7 @@ def _measured_curve(machine: Machine, ax: Axes) -> Axes | None:
     history, examples = machine.history, stored_examples(machine.run)
     if not examples:
         return None
-    some = slice(None, None, -(-len(examples.labels) // _MOST_SCORED))
-    examples = Examples(examples.lines[some], examples.labels[some], None, 0)
+    examples = examples.thinned(_MOST_SCORED)
     cycles, twin = (
         np.linspace(-1, history.cycles, _MOMENTS).astype(np.int64),
         history.hardware.copy(),

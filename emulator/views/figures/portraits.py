@@ -17,14 +17,19 @@ from emulator.machine.hardware import Hardware
 from emulator.machine.network import Network
 from emulator.machine.schedule import Ports
 from emulator.views.drawing import BLUE, GREY, ORANGE, PALETTE, axes, literal, plain
-from hardware_models import noise
+from emulator.views.likenesses import (
+    SPOILT_CAPTION,
+    PrincipalPlane,
+    spoilt,
+    taught_values,
+    units_in_use,
+)
 from hardware_models.counters import new_counters
 from hardware_models.kernels import step_parts
 from hardware_models.linking import linked
-from hardware_models.signals import Signals
 from hardware_models.vectors import Array
 
-_MOST_POINTS, _MOST_SHOWN, _MOST_NAMED, _SPOILT = 2000, 8, 10, 0.15
+_MOST_POINTS, _MOST_SHOWN, _MOST_NAMED = 2000, 8, 10
 
 
 class _Sitting(NamedTuple):
@@ -72,15 +77,9 @@ def portrait(machine: Machine, ax: Axes | None = None) -> Axes:
     if not (painter and examples and hardware.network):
         raise InputError("this machine has no portrait: see retina_projection and confusion_matrix")
     is_series = hardware.intake.layout.kind == "series"
-    some = (
-        slice(-_MOST_POINTS, None)
-        if is_series
-        else slice(None, None, -(-len(examples.labels) // _MOST_POINTS))
-    )
-    examples, ax = (
-        Examples(examples.lines[some], examples.labels[some], None, 0),
-        axes(ax, (11, 3.6) if is_series else (6, 4.4)),
-    )
+    latest = slice(-_MOST_POINTS, None)
+    examples = examples.chosen(latest) if is_series else examples.thinned(_MOST_POINTS)
+    ax = axes(ax, (11, 3.6) if is_series else (6, 4.4))
     reply = BurstEngine(hardware, examples.lines).answer(sums=True)
     weights = list(machine.real_weights.values())
     painter(
@@ -108,15 +107,11 @@ def _scatter(sitting: _Sitting, ax: Axes, points: Array) -> None:
 
 
 def _fit(sitting: _Sitting, ax: Axes) -> None:
-    network, scales = sitting.network, sitting.network.scales
-    plan, one = network.plans[network.heads[-1].place], 2**network.program.signals.fraction_bits
+    network = sitting.network
+    plan = network.plans[network.heads[-1].place]
     assert sitting.values is not None
-    target = plan.first_target
-    taught = sitting.examples.lines.rows[:, len(scales.gains) + target] / one
-    taught, given = (
-        taught * scales.spreads[target] + scales.centres[target],
-        sitting.values[:, -plan.units],
-    )
+    taught = taught_values(network, plan, sitting.examples.lines)
+    given = sitting.values[:, -plan.units]
     name = literal(value_names(sitting.hardware)[-plan.units])
     if sitting.hardware.intake.layout.kind == "series":
         ax.plot(taught, color=GREY, lw=1.2, label="target")
@@ -137,13 +132,9 @@ def _projection(sitting: _Sitting, ax: Axes) -> None:
 
 def _prototypes(sitting: _Sitting, ax: Axes) -> None:
     plan, inputs = sitting.network.plans[0], sitting.inputs
-    centres, mean = sitting.weights[0], inputs.mean(0)
-    centres = (centres[centres[:, -1] != 0] if plan.recruits else centres)[:, : plan.source_units]
-    plane = np.linalg.svd(
-        np.vstack([inputs - mean, np.zeros((2, len(mean)))]), full_matrices=False
-    )[2][:2].T
-    _scatter(sitting, ax, (inputs - mean) @ plane)
-    points = (centres - mean) @ plane
+    plane = PrincipalPlane.of(inputs)
+    _scatter(sitting, ax, plane.places_of(inputs))
+    points = plane.places_of(units_in_use(plan, sitting.weights[0]))
     if plan.keys.rule == "kohonen":
         mesh = points.reshape(*(1, *plan.shape)[-2:], 2)
         for lines in (mesh, mesh.transpose(1, 0, 2)):
@@ -174,14 +165,11 @@ def _tiles(ax: Axes, rows: dict[str, list[Array]], title: str) -> None:
 
 def _recall(sitting: _Sitting, ax: Axes) -> None:
     hardware, shape = sitting.hardware, sitting.network.plans[0].source_shape
-    levels = sitting.examples.lines[:_MOST_SHOWN].levels().astype(np.int32)
-    flips = noise.uniform(noise.stream_key(0, "portrait"), *levels.shape) < _SPOILT
-    spoilt = np.where(flips, levels.min() + levels.max() - levels, levels)
-    recalled = (
-        BurstEngine(hardware, Signals.holding(spoilt, spoilt.shape[1])).answer(sums=True).sums
-    )
+    stored = sitting.examples.lines[:_MOST_SHOWN]
+    probes = spoilt(stored)
+    recalled = BurstEngine(hardware, probes).answer(sums=True).sums
     assert recalled is not None
-    rows = {"stored": levels, f"{_SPOILT:.0%} flipped": spoilt, "recalled": recalled}
+    rows = {"stored": stored.levels(), SPOILT_CAPTION: probes.levels(), "recalled": recalled}
     _tiles(ax, {name: list(each.reshape(-1, *shape)) for name, each in rows.items()}, "Recall")
 
 
